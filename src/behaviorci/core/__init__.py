@@ -1,0 +1,1 @@
+"""Data and its storage. Standard library only: this runs in the user's environment."""

@@ -1,0 +1,46 @@
+"""One call of a case, and the things about it that are gated."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Final, Literal
+
+HIGHER_BETTER: Final = "higher_better"
+LOWER_BETTER: Final = "lower_better"
+
+Polarity = Literal["higher_better", "lower_better"]
+Kind = Literal["rate", "score", "text", "structure", "trajectory"]
+
+# The signal that a case without metrics gates: its return value.
+OUTPUT = "output"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`output` is plain, redacted JSON; a trajectory is a list of {"tool": ..., "args": ...}."""
+
+    output: Any = None
+    scores: dict[str, float] = field(default_factory=dict)
+    error: str | None = None
+    seconds: float = 0.0
+    at: str = ""  # The local time of the call in ISO format, with its offset.
+
+
+@dataclass(frozen=True)
+class SignalSpec:
+    """Rates and scores are read from `Sample.scores[name]`, the other kinds from `Sample.output`."""
+
+    name: str
+    kind: Kind
+    polarity: Polarity = HIGHER_BETTER
+    measured: bool = False  # From `measure()`, beside the case's own metrics.
+
+    @property
+    def scored(self) -> bool:
+        return self.kind in ("rate", "score")
+
+    def values(self, samples: Iterable[Sample]) -> list[float]:
+        return [sample.scores[self.name] for sample in samples if self.name in sample.scores]
+
+
+def valid(samples: Iterable[Sample]) -> list[Sample]:
+    return [sample for sample in samples if sample.error is None]

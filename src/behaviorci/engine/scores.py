@@ -1,0 +1,129 @@
+"""Numeric scores."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from behaviorci.core.samples import HIGHER_BETTER, Polarity
+from behaviorci.core.verdicts import Change
+from behaviorci.engine.exact import Floats, midranks, permutation_drop
+from behaviorci.engine.rates import PASS_ODDS, severity
+from behaviorci.engine.signal import Sizing
+
+DETECT_DEVIATIONS = 1.5
+RELATIVE_FLOOR = 0.03
+
+# One sample's say in the decision to stop, in standard deviations: a lucky outlier must not hide a drop,
+# and an unlucky one must not cost forty calls.
+_BEST_SAMPLE, _WORST_SAMPLE = 1.5, -4.0
+_FENCE = 3.0
+_MOST_CAPPED = 0.05
+
+
+class ScoreSignal:
+    def __init__(
+        self,
+        name: str,
+        old: Sequence[float],
+        new: Sequence[float],
+        sizing: Sizing,
+        polarity: Polarity = HIGHER_BETTER,
+    ) -> None:
+        self._name, self._settings, self._polarity = name, sizing.settings, polarity
+        self._sizing = sizing
+        self._sign = 1.0 if polarity == HIGHER_BETTER else -1.0
+        self._old, self._new = np.asarray(old, dtype=np.float64), np.asarray(new, dtype=np.float64)
+        self._mean, deviation = _mean_and_deviation(cap_outliers(self._old))
+        given = self._settings.min_effect
+        self._floor = RELATIVE_FLOOR * abs(self._mean) if given is None else given
+        wanted = self._settings.detect.get("score", DETECT_DEVIATIONS)
+        self._drop = max(wanted * deviation, self._floor, 1e-12 * abs(self._mean), 1e-150)
+        self._deviation = max(deviation, self._drop / max(wanted, DETECT_DEVIATIONS))
+
+    def settled(self) -> bool:
+        shift = self._drop / self._deviation
+        z = (self._sign * (self._new - self._mean) / self._deviation).clip(_WORST_SAMPLE, _BEST_SAMPLE)
+        return bool(shift * (z.sum() + len(z) * shift / 2) >= math.log(PASS_ODDS))
+
+    def pvalue(self) -> float | None:
+        pooled = self._sign * self._pooled
+        if pooled.min() == pooled.max():
+            return None
+        if self._settings.test == "mannwhitney":
+            pooled = midranks(self._sign * np.concatenate((self._old, self._new)))
+        return permutation_drop(pooled[: len(self._old)], pooled[len(self._old) :])
+
+    def change(self) -> Change:
+        old, new = self._pooled[: len(self._old)], self._pooled[len(self._old) :]
+        effect, low, high = mean_difference(old, new)
+        before, after = number(float(old.mean())), number(float(new.mean()))
+        capped = int((old != self._old).sum() + (new != self._new).sum())
+        remark = f" ({capped} outlier{'s' * (capped > 1)} capped)" if capped else ""
+        direction = "drop" if self._polarity == HIGHER_BETTER else "rise"
+        return Change(
+            self._name,
+            "score",
+            f"{self._name} went from {before} to {after}{remark}",
+            before,
+            after,
+            effect,
+            low,
+            high,
+            self._polarity,
+            severity(-self._sign * effect, self._floor),
+            caught=f"a {direction} of {number(self._caught(), 2)}"
+            if self._drop > 1e-100
+            else f"any {direction}",
+        )
+
+    def _caught(self) -> float:
+        """The drop that sampling is sized for, or the smallest that the last look proves 4 times in 5."""
+        error = self._deviation * math.sqrt(1 / len(self._old) + 1 / self._sizing.cap)
+        return max(self._drop, (0.84 - NormalDist().inv_cdf(self._sizing.level)) * error)
+
+    @cached_property
+    def _pooled(self) -> Floats:
+        return cap_outliers(np.concatenate((self._old, self._new)))
+
+
+def cap_outliers(values: Floats) -> Floats:
+    """Pull in the few values far outside the quartiles, so that one wild sample cannot drown a real shift."""
+    ordered, count = np.sort(values), len(values)
+    lower, upper = ordered[count // 4], ordered[-1 - count // 4]
+    if lower == upper:
+        return values
+    few = round(_MOST_CAPPED * count)
+    reach = _FENCE * (upper - lower)
+    return values.clip(min(lower - reach, ordered[few]), max(upper + reach, ordered[-1 - few]))
+
+
+def mean_difference(old: Floats, new: Floats) -> tuple[float, float, float]:
+    """New mean minus old, with Welch's 95% interval."""
+    (old_mean, old_deviation), (new_mean, new_deviation) = _mean_and_deviation(old), _mean_and_deviation(new)
+    errors = old_deviation / math.sqrt(len(old)), new_deviation / math.sqrt(len(new))
+    effect, error = new_mean - old_mean, math.hypot(*errors)
+    if not error:
+        return effect, effect, effect
+    shares = zip(errors, (len(old), len(new)), strict=True)
+    margin = t_margin(error, 1 / sum((part / error) ** 4 / max(count - 1, 1) for part, count in shares))
+    return effect, effect - margin, effect + margin
+
+
+def t_margin(error: float, freedom: float) -> float:
+    """Half the width of a 95% interval."""
+    from scipy.special import stdtrit  # Loaded late: text suites never need it.
+
+    return float(stdtrit(freedom, 0.975)) * error
+
+
+def number(value: float, digits: int = 3) -> str:
+    return f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def _mean_and_deviation(values: Floats) -> tuple[float, float]:
+    mean = float(values.sum()) / len(values)
+    centered = values - mean
+    return mean, math.sqrt(float(centered @ centered) / max(len(values) - 1, 1))

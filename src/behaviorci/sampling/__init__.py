@@ -1,0 +1,1 @@
+"""Metrics, guards and the draw-until-decided loop. Standard library only."""

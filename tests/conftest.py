@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def developer_machine(monkeypatch):
+    """Tests start outside CI, wherever they run, and opt in to it."""
+    for name in [name for name in os.environ if name == "CI" or name.startswith(("GITHUB_", "PYTEST_XDIST"))]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def recorded_data():
+    """The recorded model output that docs/benchmarks.md describes. It is not part of the project."""
+    folder = Path(os.environ.get("BEHAVIORCI_DATA", "missing"))
+    if not folder.is_dir():
+        pytest.skip("set BEHAVIORCI_DATA to the folder of recorded data")
+    return folder.resolve()
