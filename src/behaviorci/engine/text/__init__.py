@@ -1,0 +1,1 @@
+"""Free text: whether it really changed, and whether the change matters."""

@@ -1,0 +1,121 @@
+"""Finds dates, weekdays and times of day, in the common formats of several languages."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+_MONTH_NAMES = (
+    "january januar enero janvier janeiro gennaio январь января jan",
+    "february februar febrero février fevereiro febbraio февраль февраля feb",
+    "march märz marzo mars março март марта mar",
+    "april abril avril aprile апрель апреля apr",
+    "may mai mayo maio maggio май мая",
+    "june juni junio juin junho giugno июнь июня jun",
+    "july juli julio juillet julho luglio июль июля jul",
+    "august agosto août август августа aug",
+    "september septiembre septembre setembro settembre сентябрь сентября sept sep",
+    "october oktober octubre octobre outubro ottobre октябрь октября oct okt",
+    "november noviembre novembre novembro ноябрь ноября nov",
+    "december dezember diciembre décembre dezembro dicembre декабрь декабря dec dez",
+)
+_WEEKDAY_NAMES = (
+    "monday montag lunes lundi segunda-feira lunedì понедельник 星期一 周一 月曜日",
+    "tuesday dienstag martes mardi terça-feira martedì вторник 星期二 周二 火曜日",
+    "wednesday mittwoch miércoles mercredi quarta-feira mercoledì среда среду 星期三 周三 水曜日",
+    "thursday donnerstag jueves jeudi quinta-feira giovedì четверг 星期四 周四 木曜日",
+    "friday freitag viernes vendredi sexta-feira venerdì пятница пятницу 星期五 周五 金曜日",
+    "saturday samstag sábado samedi sabato суббота субботу 星期六 周六 土曜日",
+    "sunday sonntag domingo dimanche domenica воскресенье 星期日 星期天 周日 日曜日",
+)
+MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+# Several of these are also plain words, so they count only with a capital.
+_SHORT_WEEKDAYS = {
+    "Mon": 0,
+    "Tue": 1,
+    "Tues": 1,
+    "Wed": 2,
+    "Thu": 3,
+    "Thurs": 3,
+    "Fri": 4,
+    "Sat": 5,
+    "Sun": 6,
+}
+_LONG_WEEKDAYS = {name: number for number, names in enumerate(_WEEKDAY_NAMES) for name in names.split()}
+_WEEKDAYS = _LONG_WEEKDAYS | {name.lower(): number for name, number in _SHORT_WEEKDAYS.items()}
+
+Kind = Literal["date", "weekday", "month", "time"]
+
+
+@dataclass(frozen=True)
+class Mention:
+    """`readings` has several entries when the text is ambiguous, as 03/04 is.
+
+    A reading is (year or 0, month, day), (weekday from Monday as 0,), (month,) or (hour, minute).
+    """
+
+    kind: Kind
+    start: int
+    end: int
+    readings: tuple[tuple[int, ...], ...]
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return "(?:" + "|".join(sorted(names, key=len, reverse=True)) + ")"
+
+
+_LETTER = "a-zà-ÿа-я"
+_MONTH = rf"{_any_of(MONTHS)}(?![{_LETTER}])"
+_ORDINAL = r"(?:st|nd|rd|th|er|º)?"
+_MERIDIEM = r"[ap](?:m\b|\.m\b\.?)"
+_MENTION = re.compile(
+    rf"""(?<![{_LETTER}\d])(?:
+    (?=\d)(?<!\d[.,:/])(?:
+      (?P<y1>\d{{4}})(?P<s1>[-/.])(?P<m1>\d\d?)(?P=s1)(?P<d1>\d\d?)(?!\d|\.\d)(?:T(?=\d\d:))?
+      | (?P<y2>20\d\d)(?P<m2>[01]\d)(?P<d2>[0-3]\d)(?!\d)
+      | (?:(?P<y3>\d{{4}})\ ?[年년]\ ?)?(?P<m3>\d\d?)\ ?[月월]\ ?(?P<d3>\d\d?)\ ?[日号일]
+      | (?P<first>\d\d?)(?P<s2>[-/.])(?P<second>\d\d?)(?P=s2)(?P<y4>\d{{4}}|(?<=/)\d\d)(?!\d|[./]\d)
+      | (?P<d5>\d\d?){_ORDINAL}\.?[ -](?:of\ |de\ )?(?P<m5>{_MONTH})(?:\.?,?[ -](?:de\ )?(?P<y5>\d{{4}})\b)?
+    )
+    | (?P<m6>{_MONTH})\.?\ +(?:the\ )?(?P<d6>\d\d?){_ORDINAL}\b(?![:,.]\d\d(?!\d\d))(?:,?\ (?P<y6>\d{{4}})\b)?
+    | (?P<month>{_MONTH})(?=,?\ (?:de\ )?\d{{4}}\b)
+    | (?P<weekday>{_any_of(_LONG_WEEKDAYS)}|(?-i:{_any_of(_SHORT_WEEKDAYS)}))(?![{_LETTER}])
+    )
+    | (?<!\d)(?<!\d[.,:])(?P<hour>[0-2]?\d)(?:
+      :(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d+)?)?(?!\d)(?:Z\b|(?<=:\d\d:\d\d)[+-]\d\d:?\d\d|(?<=\d{{3}})[+-]\d\d:?\d\d)?
+      | [時时点](?P<cjk_minute>[0-5]?\d)分
+      | (?=\s?(?:{_MERIDIEM}|o'clock|uhr\b))
+    )(?:\s?(?:(?P<meridiem>{_MERIDIEM})|o'clock|uhr\b))?
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def mentions(text: str) -> Iterator[Mention]:
+    for match in _MENTION.finditer(text):
+        kind, readings = _read({name: part.lower() for name, part in match.groupdict().items() if part})
+        if readings:
+            yield Mention(kind, match.start(), match.end(), tuple(readings))
+
+
+def _read(parts: dict[str, str]) -> tuple[Kind, list[tuple[int, ...]]]:
+    for kind, names in (("weekday", _WEEKDAYS), ("month", MONTHS)):
+        if kind in parts:
+            return kind, [(names[parts[kind]],)] if parts[kind] in names else []  # type: ignore[return-value]
+    if "hour" in parts:
+        hour, minute = int(parts["hour"]), int(parts.get("minute") or parts.get("cjk_minute") or 0)
+        if "meridiem" in parts:
+            return "time", [(hour % 12 + 12 * parts["meridiem"].startswith("p"), minute)]
+        either_half = 1 <= hour < 12 and not parts["hour"].startswith("0")
+        return "time", [(hour, minute), (hour + 12, minute)][: 1 + either_half] if hour <= 24 else []
+    fields = {name[0]: part for name, part in parts.items()}
+    year = int(fields.get("y", 0))
+    if "first" in parts:
+        year += 2000 * (year < 100)
+        first, second = int(parts["first"]), int(parts["second"])
+        pairs = [(first, second), (second, first)][:: 1 if parts["s2"] == "/" else -1]
+    else:
+        pairs = [
+            (int(fields["m"]) if fields["m"].isdecimal() else MONTHS.get(fields["m"], 0), int(fields["d"]))
+        ]
+    return "date", [(year, month, day) for month, day in pairs if 1 <= month <= 12 and 1 <= day <= 31]
