@@ -11,7 +11,7 @@ from behaviorci.core.codec import decode, digest, dumps
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.files import parse_json, to_bytes
 from behaviorci.core.results import Results
-from behaviorci.core.samples import Sample
+from behaviorci.core.samples import Sample, mean
 from behaviorci.core.verdicts import Verdict
 
 DATABASE_PATH = Path(".behaviorci", "behaviorci.db")
@@ -54,7 +54,7 @@ def _score(case: Verdict) -> float | None:
     if case.snapshot:
         return case.snapshot.score
     if case.baseline and (values := case.baseline.signals[0].values(case.draws)):
-        return sum(value / len(values) for value in values)
+        return mean(values)
     return 1 - case.change.affected / case.samples if case.change and case.samples else None
 
 

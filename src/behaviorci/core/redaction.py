@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 MASK = "[redacted]"
@@ -29,6 +30,7 @@ _KEY_SHAPES = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def is_secret(name: str, value: str) -> bool:
     """Whether a variable or fixture of this name, holding this value, looks like a secret."""
     return (

@@ -1,6 +1,6 @@
 """One call of a case, and the things about it that are gated."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final, Literal
 
@@ -12,6 +12,8 @@ Kind = Literal["rate", "score", "text", "structure", "trajectory"]
 
 # The signal that a case without metrics gates: its return value.
 OUTPUT = "output"
+# A score beyond this counts as infinite: its square would overflow.
+MAX_SCORE = 1e100
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,22 @@ class SignalSpec:
 
 def valid(samples: Iterable[Sample]) -> list[Sample]:
     return [sample for sample in samples if sample.error is None]
+
+
+def mean(values: Sequence[float]) -> float:
+    return sum(value / len(values) for value in values)
+
+
+def below_floor(
+    signals: Iterable[SignalSpec], samples: Sequence[Sample], floor: float | None
+) -> dict[str, str]:
+    """The metrics whose mean breaks `min_score`, each with a sentence that says so."""
+    if floor is None:
+        return {}
+    metrics = (spec for spec in signals if not spec.measured and spec.polarity == HIGHER_BETTER)
+    return {
+        spec.name: f"{spec.name} is {mean(values):.3g} over {len(values)} samples, below min_score {floor:g}"
+        for spec in metrics
+        # The tolerance keeps a mean of exactly the floor from failing on rounding.
+        if (values := spec.values(samples)) and mean(values) < floor - 1e-9 * abs(floor)
+    }

@@ -16,6 +16,7 @@ from behaviorci.core.errors import BehaviorError
 from behaviorci.core.files import locked, read_text, to_bytes, write_atomically
 
 _JOURNAL = ".pending"
+_SMALL_FILE = 256 * 1024
 
 
 class BaselineStore:
@@ -23,6 +24,7 @@ class BaselineStore:
 
     def __init__(self) -> None:
         self._files: dict[Path, tuple[object, dict[str, Any]]] = {}
+        self._counts: dict[Path, tuple[object, int]] = {}
 
     def ids(self, path: Path) -> Collection[str]:
         return self._entries(path).keys()
@@ -33,11 +35,7 @@ class BaselineStore:
 
     def count(self, *folders: Path) -> int:
         """The cases in these folders. Other JSON files count for nothing; a damaged one fails when used."""
-        total = 0
-        for path in {path.resolve() for folder in folders for path in baseline_files(folder)}:
-            with suppress(BehaviorError):
-                total += len(self.ids(path))
-        return total
+        return sum(map(self._count, {folder.resolve() for folder in folders}))
 
     def test_files(self, path: Path) -> dict[str, str]:
         """For each case, the test file that recorded it."""
@@ -55,12 +53,19 @@ class BaselineStore:
         except OSError as error:
             raise BehaviorError(f"Cannot save the baseline in {path}: {error.strerror}.") from None
         entries[case_id] = json.loads(line)[1]
+        self._counts.clear()
 
     def flush(self) -> None:
         """Fold the journals of the files that were used into those files."""
         for path in list(self._files):
             if _journal(path).exists():
                 self.remove(path, ())
+
+    def flush_if_cheap(self, path: Path) -> None:
+        """For callers that record case by case: a large file is rewritten only as often as it grows by a quarter."""
+        size = path.stat().st_size if path.exists() else 0
+        if _journal(path).exists() and (size < _SMALL_FILE or 4 * _journal(path).stat().st_size > size):
+            self.remove(path, ())
 
     def remove(self, path: Path, case_ids: Collection[str]) -> None:
         """Rewrite the file without these cases, and delete it once it is empty."""
@@ -72,6 +77,16 @@ class BaselineStore:
                 path.unlink(missing_ok=True)
             _journal(path).unlink(missing_ok=True)
         self._files.pop(path, None)
+
+    def _count(self, folder: Path) -> int:
+        stamp = _stamp(folder)
+        if folder not in self._counts or self._counts[folder][0] != stamp:
+            total = 0
+            for path in baseline_files(folder):
+                with suppress(BehaviorError):
+                    total += len(self.ids(path))
+            self._counts[folder] = stamp, total
+        return self._counts[folder][1]
 
     def _entries(self, path: Path) -> dict[str, Any]:
         stamp = _stamp(path)

@@ -43,6 +43,11 @@ class ScoreSignal:
         self._drop = max(wanted * deviation, self._floor, 1e-12 * abs(self._mean), 1e-150)
         self._deviation = max(deviation, self._drop / max(wanted, DETECT_DEVIATIONS))
 
+    @property
+    def margin(self) -> float:
+        """The largest drop that counts as none, when two runs are held to be alike."""
+        return max(self._floor, self._drop / 2)
+
     def settled(self) -> bool:
         shift = self._drop / self._deviation
         z = (self._sign * (self._new - self._mean) / self._deviation).clip(_WORST_SAMPLE, _BEST_SAMPLE)

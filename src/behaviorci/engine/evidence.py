@@ -1,0 +1,74 @@
+"""The evidence against a case: over its signals, and over the attempts at one commit."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+from behaviorci.core.verdicts import Attempt, Change
+
+# A drop that matters and is this unlikely by chance, yet unproven, is reported as inconclusive.
+SUSPICION = 0.05
+
+
+@dataclass(frozen=True)
+class Evidence:
+    change: Change
+    pvalue: float  # Of this attempt, at this look, corrected for the case's other signals.
+    count: int  # The samples behind it.
+
+    @property
+    def z(self) -> float:
+        return normal_score(self.pvalue)
+
+
+def normal_score(pvalue: float) -> float:
+    """0 for no evidence. Exact tests of discrete data often give p = 1, which is no proof of the opposite."""
+    return max(0.0, -NormalDist().inv_cdf(min(0.5, max(pvalue, 1e-300))))
+
+
+def pool_attempts(evidence: Evidence, earlier: Sequence[Attempt], old_count: int) -> tuple[float, float]:
+    """The p-value and severity of all attempts' samples together, from each attempt's normal score.
+
+    Each score is turned back into a standardized difference from the shared baseline. Their weighted mean
+    is the difference of the pool, whose error still holds the baseline's part in full.
+    """
+    parts = [(a.z, a.severity, a.samples) for a in earlier if a.z is not None and a.samples > 0]
+    if not parts:
+        return evidence.pvalue, evidence.change.severity
+    parts.append((evidence.z, evidence.change.severity, evidence.count))
+    total = sum(count for _, _, count in parts)
+    difference = sum(z * _error(old_count, count) * count for z, _, count in parts) / total
+    pvalue = math.erfc(difference / _error(old_count, total) / math.sqrt(2)) / 2
+    return pvalue, sum(severity * count for _, severity, count in parts) / total
+
+
+def samples_needed(pvalue: float, level: float, old_count: int, new_count: int) -> int:
+    """The samples a side that would prove a drop of the size seen, 4 times in 5."""
+    difference = max(normal_score(pvalue), 1.0) * _error(old_count, new_count)
+    return 10 * math.ceil(2 * ((normal_score(level) + 0.84) / difference) ** 2 / 10)
+
+
+def too_few(old_count: int, new_count: int, level: float) -> str:
+    """Says so if even the most extreme split of this many samples could not reach the level."""
+    if min(old_count, new_count) > 40 or math.comb(old_count + new_count, new_count) * level >= 1:
+        return ""
+    needed = next(count for count in range(1, 100) if math.comb(2 * count, count) * level >= 1)
+    return (
+        f"{old_count} old and {new_count} new samples are too few to prove any drop; {needed} a side would do"
+    )
+
+
+def too_few_pairs(count: int, level: float) -> str:
+    needed = math.ceil(-math.log2(level))
+    return f"{count} pairs are too few to prove any drop; {needed} would do" if count < needed else ""
+
+
+def change_fields(change: Change) -> dict[str, Any]:
+    """The fields of a Verdict that repeat its deciding change."""
+    return {"change": change, "effect": change.effect, "ci_low": change.ci_low, "ci_high": change.ci_high}
+
+
+def _error(old_count: int, new_count: int) -> float:
+    return math.sqrt(1 / old_count + 1 / new_count)

@@ -1,0 +1,80 @@
+"""Scores of the same inputs, before and after."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from behaviorci.core.samples import HIGHER_BETTER, MAX_SCORE, SignalSpec
+from behaviorci.core.settings import Settings
+from behaviorci.core.verdicts import Change
+from behaviorci.engine.exact import Floats, midranks
+from behaviorci.engine.rates import severity
+from behaviorci.engine.scores import RELATIVE_FLOOR, number, t_margin
+from behaviorci.engine.signal import RATE_FLOOR
+
+_MOST_COUNTED = 200
+
+
+class PairedSignal:
+    """A pair with a missing score is left out."""
+
+    def __init__(
+        self, spec: SignalSpec, old: Sequence[float], new: Sequence[float], settings: Settings
+    ) -> None:
+        self._spec, self._settings = spec, settings
+        pairs = np.array([old, new], dtype=np.float64)
+        self._old, self._new = pairs[:, (np.abs(pairs) <= MAX_SCORE).all(axis=0)]
+        self._sign = 1 if spec.polarity == HIGHER_BETTER else -1
+
+    def __len__(self) -> int:
+        return len(self._old)
+
+    def settled(self) -> bool:
+        return False
+
+    def pvalue(self) -> float | None:
+        differences = self._sign * (self._new - self._old)
+        return signed_rank_drop(differences) if differences.any() else None
+
+    def change(self) -> Change:
+        spec, count, differences = self._spec, len(self), self._new - self._old
+        effect = float(differences.mean())
+        margin = t_margin(float(differences.std(ddof=1)) / math.sqrt(count), count - 1) if count > 1 else 0.0
+        means = float(self._old.mean()), float(self._new.mean())
+        before, after = (f"{value:.0%}" if spec.kind == "rate" else number(value) for value in means)
+        floor = self._settings.min_effect
+        if floor is None:
+            floor = RATE_FLOOR if spec.kind == "rate" else RELATIVE_FLOOR * abs(means[0])
+        return Change(
+            spec.name,
+            spec.kind,
+            f"{spec.name} went from {before} to {after} over {count} pairs",
+            before,
+            after,
+            effect,
+            effect - margin,
+            effect + margin,
+            spec.polarity,
+            severity(-self._sign * effect, floor),
+        )
+
+
+def signed_rank_drop(differences: Floats) -> float:
+    """Wilcoxon's one-sided signed-rank test: exact, ties included, for up to 200 changed pairs."""
+    # Rounded, so that 0.3 - 0.2 ties with 0.2 - 0.1.
+    changed = np.round(differences / (np.abs(differences).max() or 1), 12)
+    changed = changed[changed != 0]
+    if not len(changed):
+        return 1.0
+    ranks = 2 * midranks(np.abs(changed))
+    gains = ranks[changed > 0].sum()
+    if len(changed) > _MOST_COUNTED:
+        continuity = ranks[0] / 2 if ranks.min() == ranks.max() else 1
+        return math.erfc((ranks.sum() / 2 - gains - continuity) / math.sqrt((ranks**2).sum() / 2)) / 2
+    chances = np.zeros(int(gains) + 1)
+    chances[0] = 1
+    for rank in ranks.astype(int).tolist():
+        chances[rank:] += chances[: max(0, len(chances) - rank)]
+        chances /= 2
+    return min(1.0, float(chances.sum()))

@@ -1,0 +1,51 @@
+"""Everything that the front doors ask of the engine. Run as a program, it answers them through a pipe."""
+
+import os
+import pickle
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.samples import Sample, valid
+from behaviorci.core.settings import Settings
+from behaviorci.engine.assess import assess
+from behaviorci.engine.compare import compare
+from behaviorci.engine.gate import settle
+from behaviorci.engine.signals import timed_texts
+
+__all__ = ["assess", "centroid", "compare", "settle"]
+
+
+def centroid(samples: Sequence[Sample], settings: Settings) -> tuple[float, ...]:
+    from behaviorci.engine.text import embedding, masking
+
+    texts, _ = masking.mask_samples(timed_texts(valid(samples)), [], settings.ignore)
+    return tuple(round(value, 6) for value in embedding.centroid(texts, settings.embedding_model))
+
+
+def serve() -> None:
+    """Answer (function name, arguments, keywords) with (error, result) until the caller hangs up."""
+    # The caller still needs answers while it winds up an interrupted run.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Whatever a library prints must not land in the pipe.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    while True:
+        try:
+            name, arguments, keywords = pickle.load(sys.stdin.buffer)
+        except (EOFError, pickle.UnpicklingError):
+            return
+        try:
+            reply = None, globals()[name](*arguments, **keywords)
+        except BehaviorError as error:
+            reply = error, None  # type: ignore[assignment]
+        except Exception:
+            reply = RuntimeError(traceback.format_exc()), None  # type: ignore[assignment]
+        pickle.dump(reply, replies, protocol=5)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    serve()

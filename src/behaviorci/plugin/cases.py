@@ -1,0 +1,68 @@
+"""Turns a collected test into a case."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from behaviorci.core.baselines import BASELINE_FOLDER, file_name
+from behaviorci.core.codec import digest
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.settings import Settings
+from behaviorci.core.verdicts import Source
+from behaviorci.plugin.decorator import Behavior
+from behaviorci.sampling.context import RunContext
+from behaviorci.sampling.definition import Definition, describe
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+|(?<= id=')\d+")
+
+
+@dataclass(frozen=True)
+class PytestCase:
+    behavior: Behavior
+    definition: Definition
+    path: Path  # Of its baseline file.
+    source: Source
+    named_by_position: bool  # Its id says nothing about its parameters.
+
+
+def behavior_of(item: pytest.Item) -> Behavior | None:
+    marks = [mark.args[0] for mark in item.iter_markers("behavior") if mark.args]
+    if marks and (len(marks) > 1 or not isinstance(marks[0], Behavior)):
+        raise BehaviorError("Put one @behavior(...), imported from behaviorci, on a test.")
+    return marks[0] if marks else None
+
+
+def source_of(item: pytest.Item, context: RunContext) -> Source:
+    return Source(
+        context.relative(item.path), (item.location[1] or 0) + 1, context.redactor.text(item.nodeid)
+    )
+
+
+def case_of(item: pytest.Item, behavior: Behavior, settings: Settings, context: RunContext) -> PytestCase:
+    callspec = getattr(item, "callspec", None)
+    values: dict[str, Any] = callspec.params if callspec else {}
+    given_id: str = callspec.id if callspec else ""
+    context.redactor.learn(values.items())
+    has_address = bool(_ADDRESS.search(given_id))
+    # pytest names an object by its argument and position, as in "model0". Then only its state identifies it.
+    unnamed = {
+        name for name in values if has_address or re.search(rf"(^|-){re.escape(name)}\d+($|-)", given_id)
+    }
+    parameters = {name: describe(value, with_state=name in unnamed) for name, value in values.items()}
+    parameter_id = _ADDRESS.sub("", given_id) + f"-{digest(parameters, 6)}" if has_address else given_id
+    parameter_id = context.redactor.text(parameter_id).replace(context.root.as_posix() + "/", "")
+    source = source_of(item, context)
+    definition = Definition(
+        f"{behavior.id}[{parameter_id}]" if callspec else behavior.id,
+        settings,
+        behavior.metrics,
+        values.get("expected") if behavior.expected is None else behavior.expected,
+        behavior.guards,
+        parameters,
+        source.path,
+    )
+    path = context.root / BASELINE_FOLDER / file_name(behavior.id)
+    return PytestCase(behavior, definition, path, source, bool(unnamed))

@@ -1,0 +1,115 @@
+"""The suite as collected: its cases, their faults, and the baselines that no test owns."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from behaviorci.core.baselines import BASELINE_FOLDER
+from behaviorci.core.codec import digest
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.settings import Settings
+from behaviorci.core.store import baseline_files
+from behaviorci.plugin.cases import PytestCase, behavior_of, case_of
+from behaviorci.plugin.decorator import Behavior
+from behaviorci.sampling.context import RunContext
+from behaviorci.sampling.outputs import NotDataError, plain
+
+Collection = tuple[pytest.Collector, str, Sequence[pytest.Item | pytest.Collector]]
+
+
+class Suite:
+    """Every behavior test that pytest saw, deselected ones included."""
+
+    def __init__(self, collections: Sequence[Collection], settings: Settings, context: RunContext) -> None:
+        self._collections, self._settings, self._context = collections, settings, context
+        self.cases: dict[str, PytestCase] = {}  # By node id.
+        self.faults: dict[str, str] = {}
+        self._owners: dict[str, pytest.Item] = {}
+        self._behavior_settings: dict[Behavior, Settings] = {}
+        self._ids: dict[str, str] = {}
+        self._unnamed: dict[str, str] = {}
+        for _, _, nodes in collections:
+            self.add(node for node in nodes if isinstance(node, pytest.Item))
+
+    def add(self, items: Iterable[pytest.Item]) -> None:
+        for item in items:
+            if item.nodeid not in self.cases:
+                try:
+                    self._add(item)
+                except BehaviorError as error:
+                    self.faults[item.nodeid] = self._context.redactor.text(str(error))
+
+    def coverage(self, selected: set[str]) -> tuple[bool, tuple[str, ...]]:
+        """Whether these case ids are the whole suite, and the baselines that no test owns."""
+        expanded = {collector.nodeid for collector, outcome, _ in self._collections if outcome == "passed"}
+        files = {
+            collector.path: outcome
+            for collector, outcome, _ in self._collections
+            if isinstance(collector, pytest.File)
+        }
+        partly_seen = {
+            node.path
+            for _, _, nodes in self._collections
+            for node in nodes
+            if isinstance(node, pytest.Class) and node.nodeid not in expanded
+        }
+        unread = [path for path, outcome in files.items() if outcome != "passed"]
+        whole, orphans = selected >= self._ids.keys(), []
+        for case_id, test_file in self._recorded():
+            path = self._context.root / test_file
+            if case_id in self._ids or files.get(path) == "skipped":
+                continue
+            if path.exists() and (files.get(path) != "passed" or path in partly_seen):
+                whole = False
+            elif not self.faults and not any(_mentions(other, case_id) for other in unread):
+                orphans.append(case_id)
+        return whole, tuple(sorted(orphans))
+
+    def _recorded(self) -> list[tuple[str, str]]:
+        """The cases that behavior tests recorded, each with its test file."""
+        recorded: list[tuple[str, str]] = []
+        for path in baseline_files(self._context.root / BASELINE_FOLDER):
+            with suppress(BehaviorError):  # Its own cases report a damaged file.
+                recorded += [entry for entry in self._context.store.test_files(path).items() if entry[1]]
+        return recorded
+
+    def _add(self, item: pytest.Item) -> None:
+        if not (behavior := behavior_of(item)):
+            return
+        owner = self._owners.setdefault(behavior.id, item)
+        if _function(owner) != _function(item):
+            raise BehaviorError(
+                f"The behavior id {behavior.id!r} is used by both {_function(owner)} and {_function(item)}."
+                " Give each test its own."
+            )
+        if behavior not in self._behavior_settings:
+            self._behavior_settings[behavior] = self._settings.updated(behavior.options)
+        case = case_of(item, behavior, self._behavior_settings[behavior], self._context)
+        twin = self._ids.setdefault(case.definition.id, item.nodeid)
+        if twin == item.nodeid and case.named_by_position and _hides_state(item):
+            twin = self._unnamed.setdefault(digest([behavior.id, case.definition.parameters]), item.nodeid)
+        if twin != item.nodeid:
+            raise BehaviorError(
+                f"{twin} and {item.nodeid} cannot be told apart, so one could meet the other's baseline."
+                " Name their parameters with ids=[...] or pytest.param(..., id=...)."
+            )
+        self.cases[item.nodeid] = case
+
+
+def _function(item: pytest.Item) -> str:
+    return f"{item.parent.nodeid if item.parent else ''}::{getattr(item, 'originalname', item.name)}"
+
+
+def _hides_state(item: pytest.Item) -> bool:
+    try:
+        plain(item.callspec.params)  # type: ignore[attr-defined]
+    except (NotDataError, BehaviorError):
+        return True
+    return False
+
+
+def _mentions(test_file: Path, case_id: str) -> bool:
+    """A test may have moved into a file that could not be imported."""
+    return case_id.partition("[")[0].encode() in test_file.read_bytes()

@@ -1,0 +1,135 @@
+"""What pytest loads in every run: the flags, and a watch that wakes the plugin at the first sign of a behavior."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Generator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pytest
+
+from behaviorci.sampling.host import hosts
+
+if TYPE_CHECKING:
+    from behaviorci.plugin.ledger import Ledger
+    from behaviorci.plugin.runner import Runner
+
+# The attribute of a test report that carries our data from an xdist worker.
+PAYLOAD = "behaviorci"
+
+_SWITCHES = {
+    "--behaviorci": "run only the behavior tests",
+    "--behaviorci-skip": "run all tests but the behavior tests",
+    "--behaviorci-record": "record the missing baselines only, in CI too",
+    "--behaviorci-update": "record the selected cases again",
+}
+_VALUES = {
+    "--behaviorci-json": ("PATH", "write the results as JSON"),
+    "--behaviorci-db": ("PATH", "the history and cache database (default: .behaviorci/behaviorci.db)"),
+    "--behaviorci-shard": ("I/N", "run part I of N of the tests"),
+}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("behaviorci", "behavior regression gate")
+    for flag, purpose in _SWITCHES.items():
+        group.addoption(flag, action="store_true", help=purpose)
+    for flag, (metavar, purpose) in _VALUES.items():
+        group.addoption(flag, metavar=metavar, help=purpose)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "behavior: a behavior test; put it bare on tests that use the function API"
+    )
+    watch = Watch(config)
+    config.pluginmanager.register(watch, "behaviorci-watch")
+    hosts.append(lambda: watch.runner)
+    config.add_cleanup(hosts.pop)  # type: ignore[arg-type]
+
+
+@pytest.fixture(scope="session")
+def behaviorci_plugin() -> None:
+    """Requested by @behavior, which needs the behaviorci plugin to be loaded."""
+
+
+class Watch:
+    """Notes what the plugin would need to know, and loads nothing until it is needed."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._requested = "BEHAVIORCI_PLAN" in os.environ or any(
+            map(config.getoption, [*_SWITCHES, *_VALUES])
+        )
+        self.collections: list[tuple[pytest.Collector, str, list[pytest.Item | pytest.Collector]]] = []
+        self.failures: list[pytest.CollectReport | pytest.TestReport] = []
+        self.current_test: pytest.Item | None = None
+
+    @cached_property
+    def runner(self) -> Runner:
+        """Samples the cases, in each process that runs tests."""
+        from behaviorci.plugin.runner import Runner
+
+        runner = Runner(self._config, self)
+        self._config.pluginmanager.register(runner, "behaviorci-runner")
+        return runner
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        """Gathers the verdicts, in the one process that reports."""
+        from behaviorci.plugin.ledger import Ledger
+
+        ledger = Ledger(self._config, self)
+        self._config.pluginmanager.register(ledger, "behaviorci-ledger")
+        return ledger
+
+    @property
+    def is_worker(self) -> bool:
+        return hasattr(self._config, "workerinput")
+
+    def pytest_sessionstart(self) -> None:
+        if self._requested and not self.is_worker:
+            self.ledger.start()
+
+    # Innermost, to see the tests that --lf then drops.
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        self.collections.append((collector, report.outcome, list(report.result)))
+        return report
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.failures.append(report)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
+        yield
+        if self._requested or "behaviorci.plugin.decorator" in sys.modules:
+            self.runner.prepare(items)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self.current_test = item
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self.failures.append(report)
+        if hasattr(report, PAYLOAD) and not self.is_worker:
+            self.ledger.receive(report)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        stopped = None
+        try:
+            return (yield)
+        except BaseException as error:
+            stopped = error
+            raise
+        finally:
+            if "ledger" in self.__dict__:
+                self.ledger.close(session, stopped)

@@ -1,0 +1,31 @@
+"""The private parts of pytest that sampling needs. The tests run them on the oldest and newest pytest."""
+
+import pytest
+
+
+def prepare_sample(item: pytest.Function) -> None:
+    """Give the next sample fresh fixtures, a fresh `self` and empty captured output."""
+    item._initrequest()
+    item._report_sections.clear()
+    if item.cls is not None:
+        item.__dict__.pop("_instance", None)
+        item._obj = None
+
+
+def arguments_of(item: pytest.Function) -> dict[str, object]:
+    return {name: item.funcargs[name] for name in item._fixtureinfo.argnames}
+
+
+def release_fixtures(item: pytest.Function) -> None:
+    item._request = False  # type: ignore[assignment]
+    item.funcargs = None  # type: ignore[assignment]
+
+
+def tear_down_to(item: pytest.Item, next_item: pytest.Item | None) -> None:
+    item.session._setupstate.teardown_exact(next_item)
+
+
+def wants_debugger(call: pytest.CallInfo[None], report: pytest.TestReport) -> bool:
+    from _pytest.runner import check_interactive_exception
+
+    return check_interactive_exception(call, report)

@@ -1,0 +1,69 @@
+"""Reads a pytest run's flags and settings."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import pytest
+
+from behaviorci.core.database import DATABASE_PATH, Database
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.plan import PLAN_VARIABLE, Plan, read_plan
+from behaviorci.core.results import Shard
+from behaviorci.core.settings import load_settings
+from behaviorci.sampling.context import CallBudget, Progress, RunContext
+
+
+@contextmanager
+def usage_errors() -> Iterator[None]:
+    try:
+        yield
+    except BehaviorError as error:
+        raise pytest.UsageError(f"BehaviorCI: {error}") from None
+
+
+class Options:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        for first, second in (("behaviorci", "behaviorci-skip"), ("behaviorci-record", "behaviorci-update")):
+            if config.getoption(f"--{first}") and config.getoption(f"--{second}"):
+                raise pytest.UsageError(f"BehaviorCI: --{first} and --{second} exclude each other. Pass one.")
+        with usage_errors():
+            self.plan = read_plan(Path(plan)) if (plan := os.environ.get(PLAN_VARIABLE)) else Plan()
+            self.settings = load_settings(config.rootpath).updated({"fail_on": self.plan.fail_on})
+            self.shard = Shard.parse(shard) if (shard := config.getoption("--behaviorci-shard")) else None
+        self.results_path = self._path("--behaviorci-json")
+        self.database = Database(self._path("--behaviorci-db") or config.rootpath / DATABASE_PATH)
+
+    def context(self) -> RunContext:
+        context = RunContext(
+            self._config.rootpath, self.database, plan=self.plan, progress=Progress(self.say)
+        )
+        if self._config.getoption("--behaviorci-update"):
+            context.mode = "update"
+        elif self._config.getoption("--behaviorci-record"):
+            context.mode = "record"
+        if worker := getattr(self._config, "workerinput", None):
+            context.budget = CallBudget(
+                Path(tempfile.gettempdir(), f"behaviorci-calls-{worker['testrunuid']}")
+            )
+        return context
+
+    def say(self, line: str) -> None:
+        plugins = self._config.pluginmanager
+        terminal, capture = plugins.get_plugin("terminalreporter"), plugins.get_plugin("capturemanager")
+        with capture.global_and_fixture_disabled() if capture else nullcontext():
+            if hasattr(self._config, "workerinput"):
+                print(line, file=sys.stderr, flush=True)  # A worker's only way to the terminal.
+            elif terminal:
+                terminal.write(
+                    "\n" * bool(self._config.get_terminal_writer().width_of_current_line) + line + "\n",
+                    flush=True,
+                )
+
+    def _path(self, flag: str) -> Path | None:
+        given = self._config.getoption(flag)
+        return self._config.invocation_params.dir / given if given else None

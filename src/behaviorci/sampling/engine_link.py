@@ -1,0 +1,91 @@
+"""The one way from sampling to the engine: in this process, or through a pipe to a Python that has it."""
+
+import atexit
+import os
+import pickle
+import subprocess
+import threading
+from collections.abc import Sequence
+from functools import cache, partial
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.plan import ENGINE_VARIABLE, Memory
+from behaviorci.core.results import Results
+from behaviorci.core.samples import Sample, SignalSpec
+from behaviorci.core.settings import Settings
+from behaviorci.core.trial import Trial
+from behaviorci.core.verdicts import Verdict
+
+_SERVICE = "behaviorci.engine.service"
+# Read at import, before a test can patch the environment.
+_ENVIRONMENT = dict(os.environ)
+
+
+class Engine(Protocol):
+    def assess(self, trial: Trial) -> Verdict | int: ...
+
+    def settle(self, results: Results, memory: Memory | None = None) -> Results: ...
+
+    def centroid(self, samples: Sequence[Sample], settings: Settings) -> tuple[float, ...]: ...
+
+    def compare(
+        self,
+        case_id: str,
+        old: Sequence[float],
+        new: Sequence[float],
+        spec: SignalSpec,
+        settings: Settings,
+        *,
+        paired: bool,
+    ) -> Verdict: ...
+
+
+@cache
+def engine() -> Engine:
+    python = _ENVIRONMENT.get(ENGINE_VARIABLE)
+    return cast(Engine, _Pipe(python) if python else import_module(_SERVICE))
+
+
+class _Pipe:
+    def __init__(self, python: str) -> None:
+        self._command = [python, "-I", "-m", _SERVICE]
+        self._process: subprocess.Popen[bytes] | None = None
+        self._turn = threading.Lock()
+        atexit.register(self._stop)
+
+    def __getattr__(self, name: str) -> Any:
+        return partial(self._call, name)
+
+    def _call(self, name: str, *arguments: Any, **keywords: Any) -> Any:
+        with self._turn:
+            try:
+                error, result = self._exchange((name, arguments, keywords))
+            except BaseException as cause:
+                # After an interrupt, a late reply would answer the wrong question.
+                self._stop()
+                if isinstance(cause, OSError | EOFError):
+                    raise BehaviorError(
+                        f"The engine ({self._command[0]}) did not answer: {cause!r}."
+                    ) from None
+                raise
+        if error:
+            raise error
+        return result
+
+    def _exchange(self, request: object) -> Any:
+        pipe = subprocess.PIPE
+        self._process = self._process or subprocess.Popen(
+            self._command, stdin=pipe, stdout=pipe, env=_ENVIRONMENT
+        )
+        assert self._process.stdin and self._process.stdout
+        self._process.stdin.write(pickle.dumps(request, protocol=5))
+        self._process.stdin.flush()
+        return pickle.load(self._process.stdout)
+
+    def _stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            process.communicate()

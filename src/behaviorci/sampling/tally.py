@@ -1,0 +1,86 @@
+"""The samples of one case so far, redacted, and the faults that end it whatever its baseline says."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+
+from behaviorci.core.redaction import Redactor
+from behaviorci.core.samples import OUTPUT, Kind, Sample, SignalSpec
+from behaviorci.sampling.definition import Definition
+from behaviorci.sampling.drawing import Draw, error_line, error_traceback
+from behaviorci.sampling.guards import Breach
+
+_ERROR_LENGTH = 300
+_DETAILS_LENGTH = 8000
+
+
+class Tally:
+    def __init__(self, definition: Definition, redactor: Redactor) -> None:
+        self._definition, self._redactor = definition, redactor
+        self._keeps_text = definition.settings.store_outputs
+        self.samples: list[Sample] = []
+        self.calls = self.errors = 0
+        self.breaches: Counter[Breach] = Counter()
+        self.misuse = ""
+        self._evidence = ""
+        self._last_error: BaseException | None = None
+        self._specs: dict[str, SignalSpec] = {}
+        self._kinds: Counter[Kind] = Counter()
+
+    @property
+    def valid(self) -> int:
+        return len(self.samples) - self.errors
+
+    @property
+    def signals(self) -> tuple[SignalSpec, ...]:
+        """What these samples can be gated on. Where the outputs differ in kind, the usual one counts."""
+        scored = tuple(self._specs.values())
+        for kind, _ in self._kinds.most_common(1):
+            if kind not in ("rate", "score"):
+                return (SignalSpec(OUTPUT, kind), *(spec for spec in scored if spec.name != OUTPUT))
+        return scored
+
+    @property
+    def details(self) -> str:
+        text = self._evidence or (error_traceback(self._last_error) if self._last_error else "")
+        return self._redactor.text(text)[-_DETAILS_LENGTH:] if self._keeps_text else ""
+
+    def add(self, draws: Iterable[Draw]) -> None:
+        for draw in draws:
+            self.calls += 1
+            self.breaches.update(draw.breaches)
+            self.misuse = self.misuse or draw.misuse
+            self._evidence = self._evidence or draw.evidence
+            self.samples.append(self._sample(draw))
+
+    def breach_reason(self) -> str:
+        found = [
+            f"{breach.what} in {count} of {self.calls} samples" for breach, count in self.breaches.items()
+        ]
+        advice = {
+            b.advice: None
+            for b, count in self.breaches.items()
+            if b.advice and (b.at_once or count < self.valid)
+        }
+        return self._redactor.text(". ".join(["; ".join(found), *advice]))
+
+    def _sample(self, draw: Draw) -> Sample:
+        seconds = round(draw.seconds, 3)
+        if draw.error or not isinstance(draw.output, int | float):
+            self._redactor.learn(os.environ.items())  # A fixture may have set a key.
+        if draw.error:
+            self.errors += 1
+            self._last_error = draw.error
+            line = (
+                self._redactor.text(error_line(draw.error)) if self._keeps_text else type(draw.error).__name__
+            )
+            return Sample(error=line[:_ERROR_LENGTH], seconds=seconds)
+        if draw.kind:
+            self._kinds[draw.kind] += 1
+        for spec in draw.scores:
+            # A function that gives True, False and 0.5 gives scores.
+            if spec.name not in self._specs or spec.kind == "score":
+                self._specs[spec.name] = spec
+        scores = {spec.name: value for spec, value in draw.scores.items()}
+        output = draw.output if self._keeps_text and draw.output == draw.output else None
+        return Sample(self._redactor.json(output), scores, None, seconds, draw.at)
