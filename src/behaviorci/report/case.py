@@ -1,0 +1,164 @@
+"""What every format says about one case, in plain text."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from statistics import median_low
+
+from behaviorci.core.baselines import Baseline
+from behaviorci.core.samples import Sample, valid
+from behaviorci.core.verdicts import SUITE, Status, Verdict
+from behaviorci.report.plain import count, duration, number, one_line, sentence
+
+# The statuses that someone should look at, worst first.
+ATTENTION: tuple[Status, ...] = ("fail", "error", "new", "inconclusive")
+
+_REASON_LENGTH = 600
+_MOST_REMARKS = 10
+_BAR_CELLS = 7  # On each side of zero.
+_BLAME = {
+    "pr": "The base branch still passes it",
+    "drift": "The base branch fails it alike, so the baseline is stale",
+    "both": "The base branch fails it too",
+    "unknown": "The base branch gave no verdict",
+}
+
+
+@dataclass(frozen=True)
+class Movement:
+    """A case's change, in pieces short enough for table cells."""
+
+    before: str = ""
+    after: str = ""
+    effect: str = ""
+    interval: str = ""
+    # The interval and the effect on an axis from -1 to 1.
+    low: float = 0.0
+    point: float = 0.0
+    high: float = 0.0
+
+    @property
+    def bar(self) -> str:
+        """The interval as a line on an axis, with no change at its middle."""
+        first, last = (_cell(end) for end in (self.low, self.high))
+        cells = ["━" if first <= cell <= last else "·" for cell in range(-_BAR_CELLS, _BAR_CELLS + 1)]
+        cells[_BAR_CELLS] = "┿" if first <= 0 <= last else "│"
+        return "".join(cells)
+
+
+def movement(case: Verdict) -> Movement:
+    if case.snapshot:
+        score, threshold = case.snapshot.score, case.snapshot.threshold
+        return Movement(f"at least {threshold:.3g}", f"cosine {score:.3g}")
+    change = case.change
+    if not change or case.rule:
+        return Movement()
+    before, after = one_line(change.before, 60), one_line(change.after, 60)
+    values = (change.ci_low, change.effect, change.ci_high)
+    if case.id == SUITE:
+        low, effect, high = (f"{number(round(100 * value, 1), '+')}%" for value in values)
+    elif change.kind == "score":
+        low, effect, high = (number(float(f"{value:.2g}"), "+") for value in values)
+    else:
+        low, effect, high = (number(round(100 * value, 0), "+") for value in values)
+        if change.kind == "rate":
+            effect += " points"
+        elif change.affected:
+            effect, high = f"in {change.affected:,} of {count(case.samples, 'sample')}", f"{high} points"
+        else:
+            return Movement(before, after)
+    # Shares have a natural axis. Scores have none, so their interval sets it.
+    reach = max(*map(abs, values), 1e-300 if change.kind == "score" or case.id == SUITE else 1)
+    return Movement(before, after, effect, f"{low} to {high}", *(value / reach for value in values))
+
+
+def reason(case: Verdict) -> str:
+    return one_line(case.reason or (case.change.summary if case.change else ""), _REASON_LENGTH)
+
+
+def is_reworded(case: Verdict) -> bool:
+    return case.status == "pass" and bool(case.change and case.change.reworded)
+
+
+def would_catch(case: Verdict) -> str:
+    return one_line(case.change.caught, 100) if case.change and case.status == "pass" else ""
+
+
+def remarks(case: Verdict) -> list[str]:
+    """What a reader must know beside the reason: notes, blame and the attempts of a re-run."""
+    found = [one_line(note) for note in case.notes[:_MOST_REMARKS]]
+    if case.snapshot:
+        score, applied, configured = case.snapshot.score, case.snapshot.threshold, case.snapshot.configured
+        found.append(
+            f"Cosine {score:.3g} against a threshold of {applied:.3g} (configured: {configured:.3g})"
+        )
+    if case.blame:
+        detail = f": {one_line(case.blame.detail)}" if case.blame.detail else ""
+        found.append(_BLAME[case.blame.cause] + detail)
+    if case.carried:
+        found.append("Carried over from an earlier attempt, without new samples")
+    if len(case.attempts) > 1:
+        for attempt in case.attempts[-_MOST_REMARKS:]:
+            drawn = f" on {count(attempt.samples, 'sample')}" if attempt.samples else ""
+            summary = f": {one_line(attempt.summary)}" if attempt.summary else ""
+            found.append(f"Attempt {attempt.number}, {attempt.status}{drawn}{summary}")
+    return [sentence(remark) for remark in found if remark]
+
+
+def facts(case: Verdict) -> list[str]:
+    """The small print: what the verdict rests on."""
+    found = []
+    if case.draws or case.samples:
+        found.append(f"{case.samples:,} of {count(attempted(case), 'sample')} valid")
+    if case.pooled:
+        found.append(f"pools {count(len(case.pooled), 'case')}")
+    if case.pvalue is not None and case.status != "pass":
+        found.append(f"p = {case.pvalue:.2g}")
+    if timing := sample_time(case):
+        found.append(timing)
+    if case.baseline:
+        found.append(f"baseline: {origin(case.baseline, case.draws[0].at if case.draws else '')}")
+    return found
+
+
+def attempted(case: Verdict) -> int:
+    return max(len(case.draws), case.samples)
+
+
+def sample_time(case: Verdict) -> str:
+    now, before = typical_seconds(case.draws), typical_seconds(case.baseline.samples if case.baseline else ())
+    if not now:
+        return ""
+    return f"{duration(now)} a sample" + (f" (was {duration(before)})" if before else "")
+
+
+def typical_seconds(samples: tuple[Sample, ...]) -> float:
+    return median_low([sample.seconds for sample in valid(samples)] or [0.0])
+
+
+def origin(baseline: Baseline, today: str) -> str:
+    """Which baseline this is: its size, model, commit and age."""
+    parts = [count(len(valid(baseline.samples)), "sample")]
+    if baseline.model:
+        parts.append(f"of {one_line(baseline.model, 60)}")
+    if baseline.commit:
+        parts.append(f"at commit {short_commit(baseline.commit)}")
+    return " ".join(parts) + (f", recorded {_age(baseline.recorded, today)}" if baseline.recorded else "")
+
+
+def short_commit(commit: str) -> str:
+    return one_line(commit[:7])
+
+
+def _age(recorded: str, today: str) -> str:
+    day = one_line(recorded[:10])
+    with suppress(ValueError):
+        days = (date.fromisoformat(today[:10]) - date.fromisoformat(day)).days
+        return f"{day} ({count(days, 'day')} old)" if days > 0 else "today"
+    return day
+
+
+def _cell(position: float) -> int:
+    """Only zero itself takes the middle, so the bar crosses it exactly when the interval does."""
+    distance = max(1, round(abs(position) * _BAR_CELLS)) if position else 0
+    return distance if position > 0 else -distance

@@ -1,0 +1,229 @@
+"""How two outputs differ: by word for text, by field for JSON, by call for trajectories."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice, zip_longest
+from typing import Any, NamedTuple
+
+from behaviorci.core.samples import HIGHER_BETTER, Sample, valid
+from behaviorci.core.verdicts import Verdict
+from behaviorci.report.align import align
+from behaviorci.report.plain import clip, count, label, printable
+
+# Thai, kana and Han put no spaces between words, so each character is a token.
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]+(?:['’.,][^\W{_UNSPACED}]+)*|\S)\s*")
+_CONTEXT_WORDS = 12
+_LEAST_SHARED = 0.4  # Below this the text was rewritten, and marks would cover nearly all of it.
+_SIDE_LENGTH = 600
+_MOST_ROWS = 40
+_MOST_UNCHANGED_FIELDS = 4
+
+
+class Span(NamedTuple):
+    text: str
+    changed: bool = False
+
+
+class Row(NamedTuple):
+    """One text, field or call. A side that lacks it is empty."""
+
+    old: tuple[Span, ...]
+    new: tuple[Span, ...]
+    same: bool = False
+
+
+def case_diff(case: Verdict) -> list[Row]:
+    """Representative old and new outputs, compared. Empty when they would add nothing to the reason."""
+    old, new = _examples(case)
+    if old == new or not (isinstance(old, str | list | dict) and isinstance(new, str | list | dict)):
+        return []
+    return diff(old, new, case.change.signal if case.change else "")
+
+
+def diff(old: Any, new: Any, focus: str = "") -> list[Row]:
+    """`focus` is the field or tool that decided the verdict, which a long diff must not leave out."""
+    old_value, new_value = _parsed(old), _parsed(new)
+    if _is_trajectory(old_value) and _is_trajectory(new_value):
+        rows = _call_rows(old_value, new_value, focus)
+    elif isinstance(old_value, dict | list) and isinstance(new_value, dict | list):
+        rows = _field_rows(old_value, new_value, focus)
+    else:
+        rows = iter([_word_row(as_text(old), as_text(new))])
+    shown = list(islice(rows, _MOST_ROWS + 1))
+    return shown if len(shown) <= _MOST_ROWS else [*shown[:-1], _unchanged("…")]
+
+
+def as_text(output: Any) -> str:
+    """An output as a person would read it."""
+    if output and _is_trajectory(output):
+        return "\n".join(map(_call, output))
+    return output if isinstance(output, str) else _json(output)
+
+
+def _examples(case: Verdict) -> tuple[Any, Any]:
+    """The engine's choice; for a metric, the best old output and the worst new one."""
+    change = case.change
+    if not change:
+        return None, None
+    if change.old_example is not None or change.new_example is not None or not case.baseline:
+        return change.old_example, change.new_example
+    if case.status == "pass":
+        return None, None
+
+    def ranked(samples: Iterable[Sample]) -> list[Sample]:
+        scored = [sample for sample in valid(samples) if change.signal in sample.scores]
+        return sorted(scored, key=lambda s: s.scores[change.signal], reverse=change.polarity == HIGHER_BETTER)
+
+    old, new = ranked(case.baseline.samples), ranked(case.draws)
+    return (old[0].output, new[-1].output) if old and new else (None, None)
+
+
+def _word_row(old: str, new: str, prefix: str = "") -> Row:
+    old_words, new_words = _TOKEN.findall(old.strip()), _TOKEN.findall(new.strip())
+    runs = align([word.rstrip() for word in old_words], [word.rstrip() for word in new_words])
+    shared = sum(run.old.stop - run.old.start for run in runs if run.same)
+    rewritten = shared < _LEAST_SHARED * max(len(old_words), len(new_words))
+
+    def side(words: list[str], parts: Iterable[slice]) -> Iterator[Span]:
+        yield Span(prefix)
+        if not words:
+            yield Span("(empty)")
+        for run, part in zip(runs, parts, strict=True):
+            if run.same:
+                yield Span(_context(words[part], before=run is not runs[-1], after=run is not runs[0]))
+            else:
+                text = "".join(words[part])
+                yield Span(text.rstrip(), changed=not rewritten)
+                yield Span(text[len(text.rstrip()) :])
+
+    return Row(
+        _clipped(side(old_words, (run.old for run in runs))),
+        _clipped(side(new_words, (run.new for run in runs))),
+    )
+
+
+def _context(words: list[str], *, before: bool, after: bool) -> str:
+    """Of unchanged words, those just `before` the next change and just `after` the last."""
+    if len(words) <= 3 * _CONTEXT_WORDS or not (before or after):
+        return "".join(clip(word, 80) for word in words)
+    head, tail = words[: _CONTEXT_WORDS * after], words[len(words) - _CONTEXT_WORDS * before :]
+    return "".join(clip(word, 80) for word in [*head, "… " if before else "…", *tail])
+
+
+def _clipped(spans: Iterable[Span]) -> tuple[Span, ...]:
+    kept: list[Span] = []
+    room = _SIDE_LENGTH
+    for text, changed in spans:
+        if len(text) > room:
+            return (*kept, Span(printable(text[:room]), changed), Span("…"))
+        if text:
+            kept.append(Span(printable(text), changed))
+            room -= len(text)
+    return tuple(kept)
+
+
+def _unchanged(text: str) -> Row:
+    spans = _clipped([Span(clip(text, 100))])
+    return Row(spans, spans, same=True)
+
+
+def _changed(old: str | None, new: str | None, prefix: str = "") -> Row:
+    if old is not None and new is not None:
+        return _word_row(old, new, prefix)
+    old_spans, new_spans = (() if text is None else _clipped([Span(prefix + text)]) for text in (old, new))
+    return Row(old_spans, new_spans)
+
+
+def _field_rows(old: Any, new: Any, focus: str) -> Iterator[Row]:
+    before, after = dict(_fields(old)), dict(_fields(new))
+    paths = list(before | after)
+    same = [path for path in paths if before.get(path) == after.get(path)]
+    changed = [path for path in paths if before.get(path) != after.get(path)]
+    wanted = _without_indexes(focus)
+    for path in sorted(changed, key=lambda path: not _without_indexes(path).startswith(wanted)):
+        yield _changed(before.get(path), after.get(path), f"{label(path)}: " if path else "")
+    if len(same) > _MOST_UNCHANGED_FIELDS:
+        yield _unchanged(f"… {count(len(same), 'unchanged field')}")
+    else:
+        yield from (_unchanged(f"{label(path)}: {before[path]}") for path in same)
+
+
+def _fields(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    pending = [(path, value)]
+    while pending:
+        path, value = pending.pop()
+        if value and isinstance(value, dict):
+            pending += reversed([(f"{path}.{key}" if path else key, item) for key, item in value.items()])
+        elif value and isinstance(value, list):
+            pending += reversed([(f"{path}[{index}]", item) for index, item in enumerate(value)])
+        else:
+            yield path, _json(value)
+
+
+def _without_indexes(path: str) -> str:
+    return re.sub(r"\[[\d*]*\]|^\$\.?", "", path)
+
+
+def _call_rows(old: list[Any], new: list[Any], focus: str) -> Iterator[Row]:
+    pairs = list(_paired_calls(old, new))
+    changed = [index for index, (before, after) in enumerate(pairs) if before != after]
+    tool = re.split(r"[.( ]", focus)[0]
+    focused = [
+        index for index in changed if any((call or "").startswith(f"{tool}(") for call in pairs[index])
+    ]
+    if focused and changed.index(focused[0]) > _MOST_UNCHANGED_FIELDS:
+        changed = changed[changed.index(focused[0]) :]
+    near = {index + offset for index in changed for offset in (-1, 0, 1)}
+    skipped = 0
+    for index, (before, after) in enumerate(pairs):
+        if index not in near:
+            skipped += 1
+            continue
+        if skipped:
+            yield _unchanged(f"… {count(skipped, 'call')}")
+        skipped = 0
+        yield _unchanged(before or "") if before == after else _changed(before, after)
+    if skipped:
+        yield _unchanged(f"… {count(skipped, 'call')}")
+
+
+def _paired_calls(old: list[Any], new: list[Any]) -> Iterator[tuple[str | None, str | None]]:
+    """Equal calls pair first; between them, calls of the same tool."""
+    old_calls, new_calls = list(map(_call, old)), list(map(_call, new))
+    for outer in align(old_calls, new_calls):
+        before, after = old_calls[outer.old], new_calls[outer.new]
+        for run in align(*([step["tool"] for step in steps] for steps in (old[outer.old], new[outer.new]))):
+            if run.same:
+                yield from zip(before[run.old], after[run.new], strict=True)
+            else:
+                yield from chain(zip_longest(before[run.old], ()), zip_longest((), after[run.new]))
+
+
+def _call(step: dict[str, Any]) -> str:
+    arguments = step.get("args") or {}
+    if isinstance(arguments, dict):
+        listed = ", ".join(f"{name}={_json(value)}" for name, value in sorted(arguments.items()))
+    else:
+        listed = _json(arguments)
+    return f"{step['tool']}({listed})"
+
+
+def _is_trajectory(output: Any) -> bool:
+    return isinstance(output, list) and all(
+        isinstance(step, dict) and isinstance(step.get("tool"), str) and step.keys() <= {"tool", "args"}
+        for step in output
+    )
+
+
+def _parsed(output: Any) -> Any:
+    if isinstance(output, str) and output.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(output)
+    return output
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
