@@ -1,0 +1,90 @@
+"""What the signals of one structured output share."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from behaviorci.core.samples import Kind, Sample
+from behaviorci.core.verdicts import Change
+from behaviorci.engine.rates import PASS_ODDS, rate_difference, severity
+from behaviorci.engine.signal import RATE_FLOOR, Sizing
+
+DETECT_RATE = 0.5
+# Something that the baseline always or never shows is held to the full odds, however many fields there are.
+STRICT_BAR = -math.log(PASS_ODDS)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    kind: Kind
+    old: Sequence[Sample]
+    new: Sequence[Sample]
+    sizing: Sizing
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [*self.old, *self.new]
+
+    @property
+    def rate_floor(self) -> float:
+        """A `min_effect` of 1 or more is meant for the numbers: no rate could pass it."""
+        given = self.sizing.settings.min_effect
+        return given if given is not None and given < 1 else RATE_FLOOR
+
+    @property
+    def detect_rate(self) -> float:
+        return min(max(self.sizing.settings.detect.get("rate", DETECT_RATE), self.rate_floor), 0.95)
+
+    def counts(self, samples: int) -> tuple[int, int]:
+        """How many of a set of samples are old, and how many new."""
+        new = (samples >> len(self.old)).bit_count()
+        return samples.bit_count() - new, new
+
+    def odds_of_drop(self, old_hits: int, new_hits: int) -> float:
+        """The log odds that a rate fell by `detect` rather than stayed."""
+        usual = (old_hits + 0.5) / (len(self.old) + 1)
+        if usual < min(0.8 * self.detect_rate, 0.5):  # Too rare to fall about that far.
+            return -math.inf
+        dropped, misses = max(usual - self.detect_rate, usual / 10), len(self.new) - new_hits
+        return new_hits * math.log(dropped / usual) + misses * math.log((1 - dropped) / (1 - usual))
+
+    def label(self, path: str) -> str:
+        return path or self.name
+
+    def change(self, path: str, summary: str, showing: int, **fields: Any) -> Change:
+        """A change whose effect is the rise in the share of samples `showing` it."""
+        old_hits, new_hits = self.counts(showing)
+        rise, low, high = rate_difference(old_hits, len(self.old), new_hits, len(self.new))
+        fields = {
+            "severity": severity(rise, self.rate_floor),
+            "caught": f"a change in {self.detect_rate:.0%} of the samples",
+            "old_example": _example(self.old, ~showing),
+            "new_example": _example(self.new, showing >> len(self.old)),
+            **fields,
+        }
+        return Change(
+            self.label(path),
+            self.kind,
+            summary,
+            effect=0 - rise,
+            ci_low=-high,
+            ci_high=-low,
+            affected=new_hits,
+            **fields,
+        )
+
+
+def suspicion_bar(noisy_fields: int) -> float:
+    """The log odds of "changed" against "unchanged" that a noisy field must stay below for a pass.
+
+    A lone field must speak for "unchanged", like any other signal. Among many, one always looks odd by
+    chance, so the bar comes to grow with their number and the cost of a pass stays level.
+    """
+    count = max(noisy_fields, 1)
+    return math.log(count**2 / (count + PASS_ODDS - 1))
+
+
+def _example(samples: Sequence[Sample], wanted: int) -> Any:
+    return next((sample for index, sample in enumerate(samples) if wanted >> index & 1), samples[0]).output

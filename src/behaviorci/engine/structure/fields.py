@@ -1,0 +1,37 @@
+"""Structured output as the gate sees it."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from behaviorci.core.samples import Sample
+from behaviorci.engine.signal import Signal, Sizing
+from behaviorci.engine.structure.columns import Column
+from behaviorci.engine.structure.comparison import Comparison
+from behaviorci.engine.structure.findings import Findings
+from behaviorci.engine.structure.paths import Ignored
+from behaviorci.engine.structure.survey import Survey
+
+
+def structure_signals(
+    name: str, old: Sequence[Sample], new: Sequence[Sample], sizing: Sizing
+) -> list[Signal]:
+    comparison = Comparison(name, "structure", old, new, sizing)
+    ignored = Ignored(sizing.settings.ignore)
+    values = [ignored.pruned(_parsed(sample.output)) for sample in comparison.samples]
+    outputs = Column("", len(old), list(range(len(values))), values)
+    findings = Findings(comparison, ignored.patterns)
+    if broken := outputs.where(lambda value: isinstance(value, str)):
+        findings.add("", {"JSON": ~broken & (1 << len(values)) - 1, "text that is not valid JSON": broken})
+    Survey(findings).visit([outputs])
+    return findings.signals()
+
+
+def _parsed(output: Any) -> Any:
+    if not isinstance(output, str):
+        return output
+    try:
+        return json.loads(re.sub(r"\A```\w*|```\Z", "", output.strip()))
+    except (ValueError, RecursionError):
+        return output

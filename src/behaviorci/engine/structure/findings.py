@@ -1,0 +1,152 @@
+"""Sorts plain values by kind (labels, ids, numbers, prose) and collects what is to be compared."""
+
+import json
+import re
+import statistics
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from behaviorci.engine.signal import Signal
+from behaviorci.engine.structure.columns import STABLE, Column, union
+from behaviorci.engine.structure.comparison import Comparison, suspicion_bar
+from behaviorci.engine.structure.frequencies import Aspect, FrequencySignal
+from behaviorci.engine.structure.numbers import NumberSignal
+from behaviorci.engine.structure.prose import ProseSignal
+from behaviorci.engine.structure.volatile import Clock, is_counter, is_identifier
+from behaviorci.engine.text.masking import mask_samples
+
+ONE_OFF = "a value that no other sample has"
+
+# Four words, or a dozen characters of a script that is written without spaces.
+_PROSE = re.compile(r"\s*(?:\S+\s+){3}\S|(?:[^\u0e00-\u0eff\u2e80-\u9fff]*[\u0e00-\u0eff\u2e80-\u9fff]){12}")
+_TWO_DIGITS = re.compile(r"\d\d")
+_LONGEST_SHOWN = 60
+_DIGITS = 12  # Beyond these, floats differ by rounding alone.
+_LARGEST = 1e100  # Squares must not overflow.
+
+
+class Findings:
+    def __init__(self, comparison: Comparison, patterns: Sequence[str]) -> None:
+        self._comparison, self._patterns = comparison, patterns
+        self._samples = comparison.samples
+        self._clock = Clock(self._samples)
+        self._aspects: list[Aspect] = []
+        self._numbers: list[Column] = []
+        self._prose: list[Column] = []
+
+    def signals(self) -> list[Signal]:
+        comparison = self._comparison
+        bar = suspicion_bar(self._noisy_aspects() + len(self._numbers))
+        signals: list[Signal] = [FrequencySignal(comparison, self._aspects, bar)]
+        if self._numbers:
+            signals.append(NumberSignal(comparison, self._numbers, bar))
+        if self._prose:
+            signals.append(ProseSignal(comparison, self._prose))
+        return signals
+
+    def add(self, path: str, states: dict[str, int], *, harmless: bool = False) -> None:
+        if states := {state: samples for state, samples in states.items() if samples}:
+            self._aspects.append(Aspect(path, states, harmless))
+
+    def add_labels(self, column: Column) -> None:
+        holders = column.holders()
+        if len(holders) == 1:
+            return
+        if column.never_repeats(holders):
+            self._add_values(column.path, _facts(column, holders))
+        else:
+            repeated = {value: samples for value, samples in holders.items() if samples.bit_count() > 1}
+            once = union(samples for value, samples in holders.items() if value not in repeated)
+            self._add_values(column.path, repeated, once)
+
+    def add_strings(self, column: Column) -> None:
+        if column.constant or self._clock.explains(column):
+            return
+        column = self.masked(column)
+        if not is_prose(column):
+            self.add_labels(column)
+        elif not column.constant:
+            # Sorted, since the order of a list is an aspect of its own.
+            texts = {owner: "\n".join(sorted(set(values))) for owner, values in column.by_sample().items()}
+            _keep_if_comparable(self._prose, column, texts)
+
+    def add_numbers(self, column: Column) -> None:
+        if column.constant:
+            return
+        column = column.holding(_rounded(value) for value in column.values)
+        if column.constant or self._clock.explains(column) or is_counter(column):
+            return
+        facts, old_values = _facts(column, column.holders()), column.old_values
+        if is_identifier(column.path):
+            self.add_labels(column)
+        elif sum(value in facts for value in old_values) >= STABLE * len(old_values):
+            self.add_labels(column.holding(self._snapped(column.values, facts)))
+        else:
+            self._add_values(column.path, facts)
+            means = {owner: statistics.fmean(values) for owner, values in column.by_sample().items()}
+            _keep_if_comparable(self._numbers, column, means)
+
+    def masked(self, column: Column) -> Column:
+        """These strings without what `ignore` matches, and without dates that follow the clock."""
+        old, distinct = column.old_values, set(column.values)
+        # Masking is slow, and words that the baseline also used cannot have moved with the clock.
+        if not self._patterns and distinct <= set(old) and not any(map(_TWO_DIGITS.search, distinct)):
+            return column
+        timed = [(text, self._samples[owner].at) for owner, text in column]
+        before, after = mask_samples(timed[: len(old)], timed[len(old) :], self._patterns)
+        return column.holding(before + after)
+
+    def _add_values(self, path: str, holders: dict[Any, int], once: int = 0) -> None:
+        states: dict[str, int] = {}
+        for value, samples in holders.items():
+            state = shown(value)
+            # Long values may look alike once cut.
+            states[json.dumps(value, ensure_ascii=False) if state in states else state] = samples
+        self.add(path, {**states, ONE_OFF: once})
+
+    def _snapped(self, values: Iterable[float], facts: Iterable[float]) -> Iterable[float]:
+        """With `min_effect` given, a number that is nearer than that to a constant counts as the constant."""
+        floor = self._comparison.sizing.settings.min_effect
+        if not floor:
+            return values
+        return [
+            next((fact for fact in facts if _rounded(abs(value - fact)) < floor), value) for value in values
+        ]
+
+    def _noisy_aspects(self) -> int:
+        """How many vary within the baseline. Those that vary together, as in an optional object, count once."""
+        baseline = (1 << len(self._comparison.old)) - 1
+        patterns = {
+            frozenset(samples & baseline for samples in aspect.states.values()) - {0, baseline}
+            for aspect in self._aspects
+            if not aspect.harmless
+        }
+        return len(patterns - {frozenset()})
+
+
+def is_prose(column: Column) -> bool:
+    texts = column.old_values
+    wordy = set(filter(_PROSE.match, set(texts)))
+    return 2 * sum(text in wordy for text in texts) > len(texts)
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, str) and len(value) > _LONGEST_SHOWN:
+        value = f"{value[: _LONGEST_SHOWN // 2]}…{value[-_LONGEST_SHOWN // 2 :]}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _facts(column: Column, holders: dict[Any, int]) -> dict[Any, int]:
+    least = STABLE * column.old_samples
+    return {value: samples for value, samples in holders.items() if column.in_baseline(samples) >= least}
+
+
+def _rounded(value: float) -> float:
+    value = max(-_LARGEST, min(value, _LARGEST))
+    return value if isinstance(value, int) else float(f"{value:.{_DIGITS}g}")
+
+
+def _keep_if_comparable(kept: list[Column], column: Column, values: dict[int, Any]) -> None:
+    merged = Column(column.path, column.old_count, list(values), list(values.values()))
+    if 2 <= len(merged.old_values) < len(merged) and not merged.constant:
+        kept.append(merged)

@@ -1,0 +1,141 @@
+"""One signal for everything that a sample either shows or does not: shapes, labels, tools and orders."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from behaviorci.core.verdicts import Change
+from behaviorci.engine.evidence import SUSPICION
+from behaviorci.engine.exact import feature_pvalue, fisher_drop
+from behaviorci.engine.rates import severity
+from behaviorci.engine.structure.comparison import STRICT_BAR, Comparison
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Aspect:
+    """Something about a path, such as its type: each state, in words, with the samples that are in it."""
+
+    path: str
+    states: dict[str, int]
+    harmless: bool = False  # Shown in reports, never a failure.
+
+
+@dataclass(frozen=True)
+class _Shift:
+    aspect: Aspect
+    state: str
+    rise: float
+    pvalue: float
+
+    @property
+    def samples(self) -> int:
+        return self.aspect.states[self.state]
+
+
+class FrequencySignal:
+    """Of equally strong changes, that of the earliest aspect is reported."""
+
+    def __init__(self, comparison: Comparison, aspects: Sequence[Aspect], bar: float) -> None:
+        self._comparison, self._aspects, self._bar = comparison, aspects, bar
+        self._old_count, self._new_count = len(comparison.old), len(comparison.new)
+        self._everyone = (1 << self._old_count + self._new_count) - 1
+        self._features = {
+            samples for aspect in aspects if not aspect.harmless for samples in aspect.states.values()
+        }
+
+    def settled(self) -> bool:
+        # The empty set stands for anything that has not happened yet, but may in some of the samples.
+        for old_hits, new_hits in {self._comparison.counts(samples) for samples in (0, *self._features)}:
+            bar = self._bar if 0 < old_hits < self._old_count else STRICT_BAR
+            rarer = self._comparison.odds_of_drop(old_hits, new_hits)
+            commoner = self._comparison.odds_of_drop(self._old_count - old_hits, self._new_count - new_hits)
+            if max(rarer, commoner) > bar:
+                return False
+        return True
+
+    def pvalue(self) -> float | None:
+        overall = self._pvalue(self._features)
+        if overall is None or not self._harmful:
+            return overall
+        # A shift below the floor must not lend its significance to a larger one that is only noise.
+        return max(overall, self._pvalue({shift.samples for shift in self._harmful}) or 1.0)
+
+    def change(self) -> Change:
+        if self._harmful and (self._harmful[0].pvalue <= SUSPICION or not self.settled()):
+            return self._describe(self._harmful[0])
+        for shift in self._shifts:
+            if shift.aspect.harmless and shift.rise > 0:
+                return self._describe(shift, severity=0.0, reworded=True)
+        return self._comparison.change("", f"the {self._comparison.kind} is unchanged", 0)
+
+    def _pvalue(self, features: Iterable[int]) -> float | None:
+        total = self._old_count + self._new_count
+        size = (total + 7) // 8
+        packed = np.frombuffer(b"".join(samples.to_bytes(size, "little") for samples in features), np.uint8)
+        present = np.unpackbits(packed.reshape(-1, size), axis=1, count=total, bitorder="little")
+        return feature_pvalue(present.T.astype(np.bool_), self._old_count) if len(present) else None
+
+    @cached_property
+    def _shifts(self) -> list[_Shift]:
+        """Strongest first."""
+        shifts = (self._shift(aspect, state) for aspect in self._aspects for state in aspect.states)
+        return sorted(shifts, key=lambda shift: shift.pvalue)
+
+    @cached_property
+    def _harmful(self) -> list[_Shift]:
+        floor = self._comparison.rate_floor
+        return [s for s in self._shifts if not s.aspect.harmless and severity(abs(s.rise), floor) >= 1]
+
+    def _shift(self, aspect: Aspect, state: str) -> _Shift:
+        old_hits, new_hits = self._comparison.counts(aspect.states[state])
+        rise = new_hits / self._new_count - old_hits / self._old_count
+        return _Shift(aspect, state, rise, _fisher(old_hits, self._old_count, new_hits, self._new_count))
+
+    def _describe(self, shift: _Shift, **fields: object) -> Change:
+        siblings = [self._shift(shift.aspect, state) for state in shift.aspect.states]
+        lost, gained = min(siblings, key=lambda s: s.rise), max(siblings, key=lambda s: s.rise)
+        counts, old_count, new_count = self._comparison.counts, self._old_count, self._new_count
+        if lost.rise < 0 < gained.rise and not counts(gained.samples)[0]:
+            before, after = lost.state, gained.state
+            summary = (
+                f"{before} ({counts(lost.samples)[0]} of {old_count})"
+                f" became {after} ({counts(gained.samples)[1]} of {new_count})"
+            )
+        else:
+            old_hits, new_hits = counts(shift.samples)
+            before = f"{shift.state} in {old_hits / old_count:.0%}"
+            after = f"{shift.state} in {new_hits / new_count:.0%}"
+            summary = (
+                f"{shift.state} in {new_hits} of {new_count} samples (baseline: {old_hits} of {old_count})"
+            )
+        return self._comparison.change(
+            shift.aspect.path,
+            f"{self._comparison.label(shift.aspect.path)}: {summary}{self._others(shift)}",
+            shift.samples if shift.rise > 0 else self._everyone & ~shift.samples,
+            before=before,
+            after=after,
+            **fields,
+        )
+
+    def _others(self, reported: _Shift) -> str:
+        """Further paths that plainly changed, but for those inside the reported one."""
+        path = reported.aspect.path
+        plain = max(reported.pvalue, self._comparison.sizing.level / max(len(self._features), 1))
+        changed = dict.fromkeys(shift.aspect.path for shift in self._harmful if shift.pvalue <= plain)
+        others = [
+            p for p in changed if path and p not in ("", path) and not p.startswith((f"{path}.", f"{path}["))
+        ]
+        rest = f" and {len(others) - _MOST_NAMED:,} more" if len(others) > _MOST_NAMED else ""
+        return f"; also changed: {', '.join(others[:_MOST_NAMED])}{rest}" if others else ""
+
+
+@lru_cache(maxsize=4096)
+def _fisher(old_hits: int, old_count: int, new_hits: int, new_count: int) -> float:
+    """One-sided, in the direction of the shift. Rounded, so that a state and its opposite tie."""
+    fall = fisher_drop(old_hits, old_count, new_hits, new_count)
+    rise = fisher_drop(old_count - old_hits, old_count, new_count - new_hits, new_count)
+    return float(f"{min(fall, rise):.9e}")

@@ -1,0 +1,112 @@
+"""Tool calls as the gate sees them: which tools, how often, in what order and with which arguments."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+from typing import Any
+
+from behaviorci.core.samples import Sample
+from behaviorci.engine.signal import Signal, Sizing
+from behaviorci.engine.structure.columns import STABLE, Column, sample_set, union
+from behaviorci.engine.structure.comparison import Comparison
+from behaviorci.engine.structure.findings import Findings
+from behaviorci.engine.structure.paths import Ignored
+from behaviorci.engine.structure.sequences import contains_in_order
+from behaviorci.engine.structure.survey import Survey
+
+# Repeated calls are harmless up to this share of the baseline's most, and one always is.
+_SPARE_CALLS = 0.1
+# With more tools than this, only the order of neighbors is followed.
+_MOST_PAIRED = 20
+
+
+def trajectory_signals(
+    name: str, old: Sequence[Sample], new: Sequence[Sample], sizing: Sizing
+) -> list[Signal]:
+    comparison = Comparison(name, "trajectory", old, new, sizing)
+    ignored = Ignored(sizing.settings.ignore)
+    runs = Column("", len(old))
+    for owner, sample in enumerate(comparison.samples):
+        if _is_trajectory(sample.output):
+            runs.owners.append(owner)
+            runs.values.append([step for step in sample.output if not ignored.names(step["tool"])])
+    calls = runs.members("")
+    tools = calls.holding(step["tool"] for step in calls.values)
+    arguments = calls.holding(ignored.pruned(step.get("args", {}), step["tool"]) for step in calls.values)
+    findings = Findings(comparison, ignored.patterns)
+
+    readable = sample_set(runs.owners)
+    if unreadable := ~readable & (1 << len(old) + len(new)) - 1:
+        findings.add("", {"tool calls": readable, "something other than tool calls": unreadable})
+    if runs.old_values:
+        sequences = runs.holding(tuple(step["tool"] for step in run) for run in runs.values)
+        _add_tools(findings, tools)
+        _add_counts(findings, sequences)
+        _add_order(findings, sequences, tools)
+    survey = Survey(findings)
+    for tool, column in arguments.grouped(tools.values, str).items():
+        survey.visit(survey.by_name(column, tool))
+    return findings.signals()
+
+
+def _is_trajectory(output: Any) -> bool:
+    return isinstance(output, list) and all(
+        isinstance(step, dict) and isinstance(step.get("tool"), str) for step in output
+    )
+
+
+def _add_tools(findings: Findings, tools: Column) -> None:
+    """New tools come first, so that one that replaced another is the one named."""
+    callers = tools.holders()
+    for tool, samples in sorted(callers.items(), key=lambda entry: tools.in_baseline(entry[1])):
+        findings.add(tool, {"called" if tools.in_baseline(samples) else "new tool, called": samples})
+    # Made-up names may never repeat.
+    once = {tool: samples for tool, samples in callers.items() if samples.bit_count() == 1}
+    if len(once) > 1:
+        findings.add(list(once)[-1], {"this or another tool that no other sample has": union(once.values())})
+
+
+def _add_counts(findings: Findings, sequences: Column) -> None:
+    counted = sequences.holding(map(Counter, sequences.values))
+    for tool in dict.fromkeys(tool for counts in counted.old_values for tool in counts):
+        _add_count(findings, tool, counted.holding(counts[tool] for counts in counted.values))
+    _add_count(findings, "", sequences.holding(map(len, sequences.values)))
+
+
+def _add_count(findings: Findings, path: str, counts: Column) -> None:
+    if counts.constant:
+        return
+    fewest, most = min(counts.old_values), max(counts.old_values)
+    allowed = most + max(1, int(_SPARE_CALLS * most))
+    findings.add(path, {f"fewer than {fewest} calls": counts.where(lambda count: 0 < count < fewest)})
+    findings.add(path, {f"more than {allowed} calls": counts.where(lambda count: count > allowed)})
+    if path:
+        findings.add(path, {"an extra call": counts.where(lambda count: count > most)}, harmless=True)
+
+
+def _add_order(findings: Findings, sequences: Column, tools: Column) -> None:
+    """Orders that the baseline keeps. An inserted call breaks none: the others are still in order."""
+    if sequences.constant:
+        return
+    usual, count = Counter(sequences.old_values).most_common(1)[0]
+    spans = sequences.holding(map(_spans, sequences.values))
+    known = list(dict.fromkeys((*usual, *tools.old_values)))
+    for pair in combinations(known, 2) if len(known) <= _MOST_PAIRED else pairwise(known):
+        for first, then in (pair, pair[::-1]):
+            both = [(owner, at) for owner, at in spans if first in at and then in at]
+            swapped = sample_set(owner for owner, at in both if at[then][1] < at[first][0])
+            together = sum(owner < spans.old_count for owner, _ in both)
+            if together > 1 and spans.in_baseline(swapped) <= (1 - STABLE) * together:
+                findings.add(then, {f"called before {first}": swapped})
+    if count >= STABLE * len(sequences.old_values):
+        needed = Counter(usual)
+        moved = sequences.where(lambda run: not contains_in_order(run, usual) and needed <= Counter(run))
+        findings.add("", {"calls in another order": moved})
+
+
+def _spans(tools: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """The places of each tool's first and last call."""
+    spans: dict[str, tuple[int, int]] = {}
+    for place, tool in enumerate(tools):
+        spans[tool] = (spans.get(tool, (place,))[0], place)
+    return spans
