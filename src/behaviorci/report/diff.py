@@ -46,7 +46,7 @@ def case_diff(case: Verdict) -> list[Row]:
 def diff(old: Any, new: Any, focus: str = "") -> list[Row]:
     """`focus` is the field or tool that decided the verdict, which a long diff must not leave out."""
     old_value, new_value = _parsed(old), _parsed(new)
-    if _is_trajectory(old_value) and _is_trajectory(new_value):
+    if is_trajectory(old_value) and is_trajectory(new_value):
         rows = _call_rows(old_value, new_value, focus)
     elif isinstance(old_value, dict | list) and isinstance(new_value, dict | list):
         rows = _field_rows(old_value, new_value, focus)
@@ -58,7 +58,7 @@ def diff(old: Any, new: Any, focus: str = "") -> list[Row]:
 
 def as_text(output: Any) -> str:
     """An output as a person would read it."""
-    if output and _is_trajectory(output):
+    if output and is_trajectory(output):
         return "\n".join(map(_call, output))
     return output if isinstance(output, str) else _json(output)
 
@@ -211,7 +211,7 @@ def _call(step: dict[str, Any]) -> str:
     return f"{step['tool']}({listed})"
 
 
-def _is_trajectory(output: Any) -> bool:
+def is_trajectory(output: Any) -> bool:
     return isinstance(output, list) and all(
         isinstance(step, dict) and isinstance(step.get("tool"), str) and step.keys() <= {"tool", "args"}
         for step in output

@@ -159,7 +159,7 @@ def _next_steps(results: Results, options: MarkdownOptions) -> Iterator[str]:
 
 def _review(results: Results) -> list[Section]:
     """What changed around the tests: baselines, settings and notes."""
-    edits = sorted(results.edits, key=lambda edit: (not summary.weakens(edit), edit.verdict is None))
+    edits = summary.edits_to_review(results)
     shown, later = edits[:_OPEN_ROWS], edits[_OPEN_ROWS:]
     compared = [edit.verdict for edit in edits if edit.verdict and case_diff(edit.verdict)]
     table = table_head("", "Baseline", "Edit", "Old", "New", "Change (95% interval)")

@@ -65,6 +65,11 @@ def weakens(edit: BaselineEdit) -> bool:
     return edit.action != "added" and not (edit.verdict and edit.verdict.status == "pass")
 
 
+def edits_to_review(results: Results) -> list[BaselineEdit]:
+    """Those that weaken the gate come first."""
+    return sorted(results.edits, key=lambda edit: (not weakens(edit), edit.verdict is None))
+
+
 def worst_first(cases: Iterable[Verdict]) -> list[Verdict]:
     return sorted(cases, key=lambda case: (not case.red, STATUSES.index(case.status), case.id != SUITE))
 
