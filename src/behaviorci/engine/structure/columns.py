@@ -23,6 +23,11 @@ class Column:
     owners: list[int] = field(default_factory=list)
     values: list[Any] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, path: str, old_count: int, entries: Iterable[tuple[int, Any]]) -> "Column":
+        listed = list(entries)
+        return cls(path, old_count, [owner for owner, _ in listed], [value for _, value in listed])
+
     def __iter__(self) -> Iterator[tuple[int, Any]]:
         return zip(self.owners, self.values, strict=True)
 
@@ -34,9 +39,14 @@ class Column:
         return self.values[: bisect_left(self.owners, self.old_count)]
 
     @property
+    def baseline(self) -> "Column":
+        values = self.old_values
+        return Column(self.path, self.old_count, self.owners[: len(values)], values)
+
+    @property
     def old_samples(self) -> int:
         """How many of the baseline's samples have a value here."""
-        return len(set(self.owners[: bisect_left(self.owners, self.old_count)]))
+        return len(set(self.baseline.owners))
 
     @property
     def constant(self) -> bool:
@@ -55,9 +65,9 @@ class Column:
     def where(self, holds: Callable[[Any], object]) -> int:
         return sample_set(owner for owner, value in self if holds(value))
 
-    def holding(self, values: Iterable[Any]) -> "Column":
+    def holding(self, values: Iterable[Any], path: str | None = None) -> "Column":
         """The same owners with other values."""
-        return Column(self.path, self.old_count, self.owners, list(values))
+        return Column(self.path if path is None else path, self.old_count, self.owners, list(values))
 
     def members(self, path: str) -> "Column":
         """The items of these lists, or the keys of these objects."""
@@ -80,10 +90,24 @@ class Column:
             found.setdefault(owner, []).append(value)
         return found
 
-    def never_repeats(self, holders: dict[Any, int]) -> bool:
-        """Whether the baseline's samples mostly hold a value of their own, as with ids."""
+    def facts(self) -> dict[Any, int]:
+        """The holders of the values that the baseline agrees on."""
+        least = STABLE * self.old_samples
+        return {
+            value: samples for value, samples in self.holders().items() if self.in_baseline(samples) >= least
+        }
+
+    def recurring(self) -> tuple[dict[Any, int], int | None]:
+        """The holders of each value that is worth following, and the samples with a value of their own.
+
+        The latter is None when that is the baseline's habit, as with ids. Then only its facts are followed.
+        """
+        holders = self.holders()
         inventive = union(samples for samples in holders.values() if self.in_baseline(samples) == 1)
-        return self.in_baseline(inventive) > max(1, self.old_samples / 2)
+        if self.in_baseline(inventive) > max(1, self.old_samples / 2):
+            return self.facts(), None
+        repeated = {value: samples for value, samples in holders.items() if samples.bit_count() > 1}
+        return repeated, union(samples for value, samples in holders.items() if value not in repeated)
 
 
 def sample_set(owners: Iterable[int]) -> int:

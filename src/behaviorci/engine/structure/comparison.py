@@ -42,6 +42,10 @@ class Comparison:
         new = (samples >> len(self.old)).bit_count()
         return samples.bit_count() - new, new
 
+    def without(self, samples: int) -> int:
+        """All the other samples."""
+        return ~samples & ((1 << len(self.old) + len(self.new)) - 1)
+
     def odds_of_drop(self, old_hits: int, new_hits: int) -> float:
         """The log odds that a rate fell by `detect` rather than stayed."""
         usual = (old_hits + 0.5) / (len(self.old) + 1)
@@ -52,6 +56,9 @@ class Comparison:
 
     def label(self, path: str) -> str:
         return path or self.name
+
+    def no_change(self) -> Change:
+        return self.change("", f"the {self.kind} is unchanged", 0)
 
     def change(self, path: str, summary: str, showing: int, **fields: Any) -> Change:
         """A change whose effect is the rise in the share of samples `showing` it."""

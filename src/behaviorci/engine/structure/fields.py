@@ -23,8 +23,8 @@ def structure_signals(
     outputs = Column("", len(old), list(range(len(values))), values)
     findings = Findings(comparison, ignored.patterns)
     if broken := outputs.where(lambda value: isinstance(value, str)):
-        findings.add("", {"JSON": ~broken & (1 << len(values)) - 1, "text that is not valid JSON": broken})
-    Survey(findings).visit([outputs])
+        findings.add("", {"JSON": comparison.without(broken), "text that is not valid JSON": broken})
+    Survey(findings).read(outputs)
     return findings.signals()
 
 

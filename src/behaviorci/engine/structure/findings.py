@@ -7,15 +7,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from behaviorci.engine.signal import Signal
-from behaviorci.engine.structure.columns import STABLE, Column, union
+from behaviorci.engine.structure.columns import STABLE, Column
 from behaviorci.engine.structure.comparison import Comparison, suspicion_bar
 from behaviorci.engine.structure.frequencies import Aspect, FrequencySignal
 from behaviorci.engine.structure.numbers import NumberSignal
 from behaviorci.engine.structure.prose import ProseSignal
 from behaviorci.engine.structure.volatile import Clock, is_counter, is_identifier
 from behaviorci.engine.text.masking import mask_samples
-
-ONE_OFF = "a value that no other sample has"
 
 # Four words, or a dozen characters of a script that is written without spaces.
 _PROSE = re.compile(r"\s*(?:\S+\s+){3}\S|(?:[^\u0e00-\u0eff\u2e80-\u9fff]*[\u0e00-\u0eff\u2e80-\u9fff]){12}")
@@ -49,15 +47,8 @@ class Findings:
             self._aspects.append(Aspect(path, states, harmless))
 
     def add_labels(self, column: Column) -> None:
-        holders = column.holders()
-        if len(holders) == 1:
-            return
-        if column.never_repeats(holders):
-            self._add_values(column.path, _facts(column, holders))
-        else:
-            repeated = {value: samples for value, samples in holders.items() if samples.bit_count() > 1}
-            once = union(samples for value, samples in holders.items() if value not in repeated)
-            self._add_values(column.path, repeated, once)
+        if not column.constant:
+            self._add_values(column.path, *column.recurring())
 
     def add_strings(self, column: Column) -> None:
         if column.constant or self._clock.explains(column):
@@ -76,7 +67,7 @@ class Findings:
         column = column.holding(_rounded(value) for value in column.values)
         if column.constant or self._clock.explains(column) or is_counter(column):
             return
-        facts, old_values = _facts(column, column.holders()), column.old_values
+        facts, old_values = column.facts(), column.old_values
         if is_identifier(column.path):
             self.add_labels(column)
         elif sum(value in facts for value in old_values) >= STABLE * len(old_values):
@@ -96,13 +87,13 @@ class Findings:
         before, after = mask_samples(timed[: len(old)], timed[len(old) :], self._patterns)
         return column.holding(before + after)
 
-    def _add_values(self, path: str, holders: dict[Any, int], once: int = 0) -> None:
+    def _add_values(self, path: str, holders: dict[Any, int], one_off: int | None = None) -> None:
         states: dict[str, int] = {}
         for value, samples in holders.items():
             state = shown(value)
             # Long values may look alike once cut.
             states[json.dumps(value, ensure_ascii=False) if state in states else state] = samples
-        self.add(path, {**states, ONE_OFF: once})
+        self.add(path, {**states, "a value that no other sample has": one_off or 0})
 
     def _snapped(self, values: Iterable[float], facts: Iterable[float]) -> Iterable[float]:
         """With `min_effect` given, a number that is nearer than that to a constant counts as the constant."""
@@ -136,17 +127,12 @@ def shown(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _facts(column: Column, holders: dict[Any, int]) -> dict[Any, int]:
-    least = STABLE * column.old_samples
-    return {value: samples for value, samples in holders.items() if column.in_baseline(samples) >= least}
-
-
 def _rounded(value: float) -> float:
     value = max(-_LARGEST, min(value, _LARGEST))
     return value if isinstance(value, int) else float(f"{value:.{_DIGITS}g}")
 
 
 def _keep_if_comparable(kept: list[Column], column: Column, values: dict[int, Any]) -> None:
-    merged = Column(column.path, column.old_count, list(values), list(values.values()))
+    merged = Column.of(column.path, column.old_count, values.items())
     if 2 <= len(merged.old_values) < len(merged) and not merged.constant:
         kept.append(merged)

@@ -42,7 +42,6 @@ class FrequencySignal:
     def __init__(self, comparison: Comparison, aspects: Sequence[Aspect], bar: float) -> None:
         self._comparison, self._aspects, self._bar = comparison, aspects, bar
         self._old_count, self._new_count = len(comparison.old), len(comparison.new)
-        self._everyone = (1 << self._old_count + self._new_count) - 1
         self._features = {
             samples for aspect in aspects if not aspect.harmless for samples in aspect.states.values()
         }
@@ -70,7 +69,7 @@ class FrequencySignal:
         for shift in self._shifts:
             if shift.aspect.harmless and shift.rise > 0:
                 return self._describe(shift, severity=0.0, reworded=True)
-        return self._comparison.change("", f"the {self._comparison.kind} is unchanged", 0)
+        return self._comparison.no_change()
 
     def _pvalue(self, features: Iterable[int]) -> float | None:
         total = self._old_count + self._new_count
@@ -115,7 +114,7 @@ class FrequencySignal:
         return self._comparison.change(
             shift.aspect.path,
             f"{self._comparison.label(shift.aspect.path)}: {summary}{self._others(shift)}",
-            shift.samples if shift.rise > 0 else self._everyone & ~shift.samples,
+            shift.samples if shift.rise > 0 else self._comparison.without(shift.samples),
             before=before,
             after=after,
             **fields,

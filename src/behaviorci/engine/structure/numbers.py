@@ -7,6 +7,7 @@ import numpy as np
 
 from behaviorci.core.samples import HIGHER_BETTER, LOWER_BETTER
 from behaviorci.core.verdicts import Change
+from behaviorci.engine.evidence import SUSPICION
 from behaviorci.engine.exact import Floats
 from behaviorci.engine.scores import DETECT_DEVIATIONS, RELATIVE_FLOOR, ScoreSignal, number
 from behaviorci.engine.structure.columns import STABLE, Column, sample_set
@@ -45,10 +46,12 @@ class NumberSignal:
         bars = np.where(is_usual, self._bar, max(self._bar, -STRICT_BAR))
         return bool((odds <= bars).all()) and not self._strays_suspect()
 
-    def pvalue(self) -> float | None:
+    def pvalue(self) -> float:
         return min(1.0, 2 * len(self._columns) * self._strongest[2])
 
     def change(self) -> Change:
+        if self.pvalue() > SUSPICION and self.settled():
+            return self._comparison.no_change()
         row, signal, _ = self._strongest
         column, moved = self._columns[row], signal.change()
         halfway = self._mean[row] + moved.effect / 2

@@ -2,18 +2,17 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Iterable
 from typing import Any
 
-from behaviorci.engine.structure.columns import STABLE, Column, union
-from behaviorci.engine.structure.findings import Findings, is_prose, shown
+from behaviorci.engine.structure.columns import Column
+from behaviorci.engine.structure.findings import Findings, shown
+from behaviorci.engine.structure.lists import are_names, naming_key, out_of_order
 from behaviorci.engine.structure.paths import child_path
-from behaviorci.engine.structure.sequences import out_of_order
-from behaviorci.engine.structure.volatile import is_identifier
 
+_MISSING = object()
 _OBJECT, _LIST, _TEXT, _NUMBER, _FLAG = "an object", "a list", "text", "a number", "true or false"
 _TYPES = {dict: _OBJECT, list: _LIST, str: _TEXT, int: _NUMBER, float: _NUMBER, bool: _FLAG}
-_MISSING = object()
+_TYPES |= {type(None): "null", type(_MISSING): "missing"}
 # Whatever the baseline's lengths, a list this many times shorter or longer is another kind of answer.
 _LENGTH_FACTOR = 3
 
@@ -24,137 +23,121 @@ class Survey:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
         self._pending: deque[Column] = deque()
+        self._readers = {
+            _OBJECT: self._read_objects,
+            _LIST: self._read_lists,
+            _TEXT: findings.add_strings,
+            _NUMBER: findings.add_numbers,
+            _FLAG: findings.add_labels,
+        }
 
-    def visit(self, columns: Iterable[Column]) -> None:
-        self._pending += columns
+    def read(self, column: Column) -> None:
+        """Where a sample owns several objects, as with the calls of one tool, they are matched by name."""
+        if (key := naming_key(column)) is None:
+            self._pending.append(column)
+        else:
+            self._read_by_name(column, column.path, key)
         while self._pending:
-            self._visit(self._pending.popleft())
+            self._read_by_type(self._pending.popleft())
 
-    def by_name(self, items: Column, path: str) -> list[Column]:
-        """Objects grouped by a field that tells them apart, so that their places in a list do not matter."""
-        key = _naming_key(items)
-        if key is None:
-            return [items]
-        names = self._names(items, key)
-        holders = names.holders()
-        known = (name if names.in_baseline(holders[name]) > 1 else None for name in names.values)
-        self._findings.add_labels(
-            Column(child_path(items.path, key), names.old_count, names.owners, names.values)
-        )
-        groups = items.grouped(
-            known, lambda name: items.path if name is None else f"{path}[{key}={shown(name)}]"
-        )
-        return list(groups.values())
-
-    def _names(self, items: Column, key: str) -> Column:
-        found = (item.get(key) if isinstance(item, dict) else None for item in items.values)
-        return self._findings.masked(
-            items.holding(name if type(name) is str else shown(name) for name in found)
-        )
-
-    def _visit(self, column: Column) -> None:
+    def _read_by_type(self, column: Column) -> None:
         types = column.holding(map(_type_of, column.values))
         if types.constant:
             groups = {types.values[0]: column}
         else:
             self._findings.add(column.path, types.holders())
             groups = column.grouped(types.values, lambda _: column.path)
-        readers = {
-            _OBJECT: self._read_objects,
-            _LIST: self._read_lists,
-            _TEXT: self._findings.add_strings,
-            _NUMBER: self._findings.add_numbers,
-            _FLAG: self._findings.add_labels,
-        }
         for kind, group in groups.items():
-            if kind in readers and group.owners[0] < group.old_count:
-                readers[kind](group)
+            if kind in self._readers and group.owners[0] < group.old_count:
+                self._readers[kind](group)
 
     def _read_objects(self, objects: Column) -> None:
         first = objects.values[0].keys()
         if all(value.keys() == first for value in objects.values):
             self._pending += (
-                Column(
-                    child_path(objects.path, key),
-                    objects.old_count,
-                    objects.owners,
-                    [v[key] for v in objects.values],
-                )
+                objects.holding([value[key] for value in objects.values], child_path(objects.path, key))
                 for key in sorted(first)
             )
             return
         keys = self._findings.masked(objects.members(objects.path))
-        holders = keys.holders()
-        if keys.never_repeats(holders):  # Ids used as keys.
-            least = STABLE * objects.old_samples
-            named = {key for key, samples in holders.items() if keys.in_baseline(samples) >= least}
+        named, one_off = keys.recurring()
+        if one_off is None:  # Ids used as keys.
+            self._findings.add(objects.path, {"an empty object": objects.where(lambda value: not value)})
         else:
-            named = {key for key, samples in holders.items() if samples.bit_count() > 1}
-            once = union(samples for key, samples in holders.items() if key not in named)
-            self._findings.add(objects.path, {"a key that no other sample has": once})
-        values = keys.holding(entry for value in objects.values for entry in value.values())
-        fields = values.grouped(
+            self._findings.add(objects.path, {"a key that no other sample has": one_off})
+        fields = keys.holding(entry for value in objects.values for entry in value.values()).grouped(
             (key if key in named else None for key in keys.values),
             lambda key: child_path(objects.path, "*" if key is None else key),
         )
         parents = Counter(objects.owners)
-        for key in sorted(named):
-            self._pending.append(_with_gaps(fields[key], parents))
+        self._pending += (_with_gaps(fields[key], parents) for key in sorted(named))
         if None in fields:
             self._pending.append(fields[None])
 
     def _read_lists(self, lists: Column) -> None:
         lengths, items = lists.holding(map(len, lists.values)), lists.members(f"{lists.path}[]")
-        usual, count = Counter(lengths.old_values).most_common(1)[0]
-        is_fixed = count == len(lengths.old_values)
-        names = self._item_names(items)
-        if names is None and is_fixed:
-            places = (min(index, usual) for value in lists.values for index in range(len(value)))
-            groups = items.grouped(places, lambda index: f"{lists.path}[{index}]")
-            self._pending += groups.values()
-        elif names is not None and isinstance(items.values[0], int):
-            self._findings.add_labels(names)
+        if (key := naming_key(items)) is not None:
+            self._add_order(lists, self._read_by_name(items, lists.path, key))
+        elif are_names(items):
+            names = items.holding(map(_as_name, items.values))
+            if isinstance(items.values[0], str):
+                self._read_by_type(items)
+            else:
+                self._findings.add_labels(names)
+            self._add_order(lists, names)
+        elif lengths.baseline.constant:
+            # Items beyond the usual length share one column: the length already tells of them.
+            places = (min(place, lengths.values[0]) for length in lengths.values for place in range(length))
+            self._pending += items.grouped(places, lambda place: f"{lists.path}[{place}]").values()
         else:
-            self._pending += self.by_name(items, lists.path)
-        if not is_fixed:
-            shortest, longest = min(lengths.old_values), max(lengths.old_values)
-            self._findings.add(
-                lists.path, {"far fewer items": lengths.where(lambda n: n * _LENGTH_FACTOR < shortest)}
-            )
-            self._findings.add(
-                lists.path, {"far more items": lengths.where(lambda n: n > longest * _LENGTH_FACTOR)}
-            )
-        elif not lengths.constant:
-            counted = lengths.holders().items()
-            self._findings.add(lists.path, {f"{n} item{'s' * (n != 1)}": samples for n, samples in counted})
-        if names is not None and len(set(lists.owners)) == len(lists):
-            moved = out_of_order(names.by_sample(), names.old_count)
-            if not names.in_baseline(moved):
-                self._findings.add(lists.path, {"items in another order": moved})
+            self._pending.append(items)
+        self._add_lengths(lengths)
 
-    def _item_names(self, items: Column) -> Column | None:
-        """What identifies each item, where items can be told apart by something other than their place."""
-        kinds = set(map(type, items.old_values))
-        if kinds == {dict} and (key := _naming_key(items)) is not None:
-            return self._names(items, key)
-        if kinds == {str} and _distinct_in_each_sample(items):
-            return items.holding(value if type(value) is str else shown(value) for value in items.values)
-        if kinds == {int} and _distinct_in_each_sample(items) and _is_shuffled(items):
-            return items.holding(value if type(value) is int else shown(value) for value in items.values)
-        return None
+    def _read_by_name(self, items: Column, path: str, key: str) -> Column:
+        """Groups objects by the field `key`, and returns their names."""
+        found = (item.get(key) if isinstance(item, dict) else None for item in items.values)
+        names = items.holding(map(_as_name, found), child_path(items.path, key))
+        if isinstance(names.values[0], str):
+            names = self._findings.masked(names.holding(map(str, names.values)))
+        self._findings.add_labels(names)
+        known = {name for name, samples in names.holders().items() if names.in_baseline(samples) > 1}
+        groups = items.grouped(
+            (name if name in known else None for name in names.values),
+            lambda name: items.path if name is None else f"{path}[{key}={shown(name)}]",
+        )
+        self._pending += groups.values()
+        return names
+
+    def _add_order(self, lists: Column, names: Column) -> None:
+        moved = out_of_order(names)
+        if len(lists.old_values) == lists.old_samples and not names.in_baseline(moved):
+            self._findings.add(lists.path, {"items in another order": moved})
+
+    def _add_lengths(self, lengths: Column) -> None:
+        if lengths.constant:
+            return
+        shortest, longest = min(lengths.old_values), max(lengths.old_values)
+        if shortest == longest:
+            states = {f"{n} item{'s' * (n != 1)}": samples for n, samples in lengths.holders().items()}
+        else:
+            states = {
+                "far fewer items": lengths.where(lambda length: length * _LENGTH_FACTOR < shortest),
+                "far more items": lengths.where(lambda length: length > longest * _LENGTH_FACTOR),
+            }
+        self._findings.add(lengths.path, states)
 
 
 def _type_of(value: Any) -> str:
-    kind = type(value)
-    if kind is float and not math.isfinite(value):
-        return "not a finite number"
-    if value is None or value is _MISSING:
-        return "null" if value is None else "missing"
-    if kind is str:
-        return _TEXT if value and not value.isspace() else "empty text"
-    if kind in (list, dict) and not value:
-        return "an empty list" if kind is list else "an empty object"
-    return _TYPES[kind]
+    kind = _TYPES[type(value)]
+    if kind is _TEXT:
+        return kind if value and not value.isspace() else "empty text"
+    if kind is _LIST:
+        return kind if value else "an empty list"
+    return "not a finite number" if type(value) is float and not math.isfinite(value) else kind
+
+
+def _as_name(value: Any) -> str | int:
+    return value if type(value) in (str, int) else _type_of(value)
 
 
 def _with_gaps(field: Column, parents: Counter[int]) -> Column:
@@ -162,44 +145,4 @@ def _with_gaps(field: Column, parents: Counter[int]) -> Column:
     if len(field) == parents.total():
         return field
     gaps = ((owner, _MISSING) for owner in parents - Counter(field.owners))
-    entries = sorted([*field, *gaps], key=lambda entry: entry[0])
-    return Column(
-        field.path, field.old_count, [owner for owner, _ in entries], [value for _, value in entries]
-    )
-
-
-def _naming_key(items: Column) -> str | None:
-    """A label that all the baseline's objects have, that differs within a sample and recurs across them."""
-    objects = items.old_values
-    if len(objects) == items.old_samples or not all(isinstance(item, dict) for item in objects):
-        return None
-    candidates = []
-    for key in set(objects[0]).intersection(*objects):
-        names = Column(
-            items.path, items.old_count, items.owners[: len(objects)], [item[key] for item in objects]
-        )
-        kinds = set(map(type, names.values))
-        if kinds == {str} or (kinds == {int} and is_identifier(key)):
-            holders = names.holders()
-            if (
-                _distinct_in_each_sample(names)
-                and not names.never_repeats(holders)
-                and not (kinds == {str} and is_prose(names))
-            ):
-                candidates.append((kinds == {int}, len(holders), key))
-    return min(candidates)[2] if candidates else None
-
-
-def _distinct_in_each_sample(items: Column) -> bool:
-    old = items.old_values
-    return len(set(zip(items.owners, old, strict=False))) == len(old)
-
-
-def _is_shuffled(items: Column) -> bool:
-    """Whether the baseline holds some pair of recurring values in both orders."""
-    return (
-        items.in_baseline(
-            out_of_order({o: v for o, v in items.by_sample().items() if o < items.old_count}, items.old_count)
-        )
-        > 0
-    )
+    return Column.of(field.path, field.old_count, sorted([*field, *gaps], key=lambda entry: entry[0]))

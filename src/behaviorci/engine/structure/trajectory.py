@@ -10,8 +10,8 @@ from behaviorci.engine.signal import Signal, Sizing
 from behaviorci.engine.structure.columns import STABLE, Column, sample_set, union
 from behaviorci.engine.structure.comparison import Comparison
 from behaviorci.engine.structure.findings import Findings
+from behaviorci.engine.structure.lists import are_distinct, contains_in_order
 from behaviorci.engine.structure.paths import Ignored
-from behaviorci.engine.structure.sequences import contains_in_order
 from behaviorci.engine.structure.survey import Survey
 
 # Repeated calls are harmless up to this share of the baseline's most, and one always is.
@@ -25,33 +25,35 @@ def trajectory_signals(
 ) -> list[Signal]:
     comparison = Comparison(name, "trajectory", old, new, sizing)
     ignored = Ignored(sizing.settings.ignore)
-    runs = Column("", len(old))
-    for owner, sample in enumerate(comparison.samples):
-        if _is_trajectory(sample.output):
-            runs.owners.append(owner)
-            runs.values.append([step for step in sample.output if not ignored.names(step["tool"])])
+    outputs = enumerate(_as_steps(sample.output) for sample in comparison.samples)
+    runs = Column.of("", len(old), ((owner, steps) for owner, steps in outputs if steps is not None))
+    runs = runs.holding([step for step in run if not ignored.names(step["tool"])] for run in runs.values)
     calls = runs.members("")
     tools = calls.holding(step["tool"] for step in calls.values)
     arguments = calls.holding(ignored.pruned(step.get("args", {}), step["tool"]) for step in calls.values)
-    findings = Findings(comparison, ignored.patterns)
 
+    findings = Findings(comparison, ignored.patterns)
     readable = sample_set(runs.owners)
-    if unreadable := ~readable & (1 << len(old) + len(new)) - 1:
+    if unreadable := comparison.without(readable):
         findings.add("", {"tool calls": readable, "something other than tool calls": unreadable})
-    if runs.old_values:
-        sequences = runs.holding(tuple(step["tool"] for step in run) for run in runs.values)
+    sequences = runs.holding(tuple(step["tool"] for step in run) for run in runs.values)
+    if sequences.old_values and not sequences.constant:
         _add_tools(findings, tools)
         _add_counts(findings, sequences)
-        _add_order(findings, sequences, tools)
+        _add_precedence(findings, sequences, tools)
+        _add_reordering(findings, sequences)
+    if not are_distinct(tools.baseline):
+        _add_reordering(findings, _told_apart(tools, arguments))
     survey = Survey(findings)
-    for tool, column in arguments.grouped(tools.values, str).items():
-        survey.visit(survey.by_name(column, tool))
+    for column in arguments.grouped(tools.values, str).values():
+        survey.read(column)
     return findings.signals()
 
 
-def _is_trajectory(output: Any) -> bool:
-    return isinstance(output, list) and all(
-        isinstance(step, dict) and isinstance(step.get("tool"), str) for step in output
+def _as_steps(output: Any) -> list[dict[str, Any]] | None:
+    steps = output if isinstance(output, list) else [output]
+    return (
+        steps if all(isinstance(step, dict) and isinstance(step.get("tool"), str) for step in steps) else None
     )
 
 
@@ -84,13 +86,10 @@ def _add_count(findings: Findings, path: str, counts: Column) -> None:
         findings.add(path, {"an extra call": counts.where(lambda count: count > most)}, harmless=True)
 
 
-def _add_order(findings: Findings, sequences: Column, tools: Column) -> None:
-    """Orders that the baseline keeps. An inserted call breaks none: the others are still in order."""
-    if sequences.constant:
-        return
-    usual, count = Counter(sequences.old_values).most_common(1)[0]
+def _add_precedence(findings: Findings, sequences: Column, tools: Column) -> None:
+    """Pairs of tools whose order the baseline keeps. One more call cannot break it: the others are in order."""
     spans = sequences.holding(map(_spans, sequences.values))
-    known = list(dict.fromkeys((*usual, *tools.old_values)))
+    known = list(dict.fromkeys(tools.old_values))
     for pair in combinations(known, 2) if len(known) <= _MOST_PAIRED else pairwise(known):
         for first, then in (pair, pair[::-1]):
             both = [(owner, at) for owner, at in spans if first in at and then in at]
@@ -98,10 +97,29 @@ def _add_order(findings: Findings, sequences: Column, tools: Column) -> None:
             together = sum(owner < spans.old_count for owner, _ in both)
             if together > 1 and spans.in_baseline(swapped) <= (1 - STABLE) * together:
                 findings.add(then, {f"called before {first}": swapped})
-    if count >= STABLE * len(sequences.old_values):
+
+
+def _add_reordering(findings: Findings, sequences: Column) -> None:
+    """Samples that make all the calls of the baseline's usual sequence, but not in its order."""
+    for usual in sequences.facts():
         needed = Counter(usual)
-        moved = sequences.where(lambda run: not contains_in_order(run, usual) and needed <= Counter(run))
-        findings.add("", {"calls in another order": moved})
+        moved = (o for o, run in sequences if not contains_in_order(run, usual) and needed <= Counter(run))
+        findings.add("", {"calls in another order": sample_set(moved)})
+
+
+def _told_apart(tools: Column, arguments: Column) -> Column:
+    """Each sample's calls, known by their tool and those plain arguments that the baseline agrees on."""
+    plain = arguments.holding(
+        [(tool, key, value) for key, value in args.items() if isinstance(value, str | int | float)]
+        if isinstance(args, dict)
+        else []
+        for tool, args in zip(tools.values, arguments.values, strict=True)
+    )
+    stable = set(plain.members("").facts())
+    calls = tools.holding(
+        zip(tools.values, (frozenset(stable.intersection(p)) for p in plain.values), strict=True)
+    )
+    return Column.of("", calls.old_count, ((owner, tuple(run)) for owner, run in calls.by_sample().items()))
 
 
 def _spans(tools: Sequence[str]) -> dict[str, tuple[int, int]]:

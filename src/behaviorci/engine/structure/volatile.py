@@ -14,6 +14,7 @@ _ID_NAME = re.compile(r"(?:(?:^|[\W_])(?i:id|uid|pid|seed|nonce)|[a-z](?:Id|ID))
 _ISO_TIME = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?)(?:\.\d+)?(Z|[+-]\d\d:\d\d)?")
 _CLOCK_PARTS = ("year", "month", "day", "hour", "minute", "second")
 _SLACK_SECONDS = 62  # A time may be cut to the minute.
+_FARTHEST_SECONDS = 400 * 86_400  # Any ten-digit number reads as a time, most of them far from now.
 _FIRST_EPOCH = 1e9
 # Concurrent calls finish a little out of order, so a counter need not rise at every step.
 _TREND = 0.9
@@ -30,15 +31,15 @@ class Clock:
     def explains(self, column: Column) -> bool:
         """Whether the values are the time of the call, or keep their distance from it, as an expiry does."""
         part = column.path.rpartition(".")[2]
-        if part in _CLOCK_PARTS:
-            shown = sum(getattr(self._times[owner], part, None) == value for owner, value in column)
-            return shown >= STABLE * len(column) and self._told_apart(column, part)
+        if part in _CLOCK_PARTS and self._shows_part(column, part):
+            return True
         # A time without an offset may be local or UTC.
         return any(self._keeps_distance(column, in_utc) for in_utc in (False, True))
 
-    def _told_apart(self, column: Column, part: str) -> bool:
-        """A part that changed while the clock's did not is an answer, whatever it coincided with."""
-        return len({getattr(self._times[owner], part, None) for owner in column.owners}) > 1
+    def _shows_part(self, column: Column, part: str) -> bool:
+        matches = [getattr(self._times[owner], part, None) == value for owner, value in column]
+        split = len(column.old_values)
+        return all(sum(side) >= STABLE * len(side) for side in (matches[:split], matches[split:]))
 
     def _keeps_distance(self, column: Column, in_utc: bool) -> bool:
         distances = []
@@ -48,7 +49,8 @@ class Clock:
                 return False
             distances.append(moment - called.timestamp())
         is_now = max(map(abs, distances[: len(column.old_values)])) <= self._slack
-        return is_now or max(distances) - min(distances) <= self._slack
+        is_near = abs(distances[0]) <= _FARTHEST_SECONDS
+        return is_now or (is_near and max(distances) - min(distances) <= self._slack)
 
 
 def is_identifier(path: str) -> bool:
@@ -58,9 +60,8 @@ def is_identifier(path: str) -> bool:
 
 def is_counter(column: Column) -> bool:
     """Whether the baseline's numbers grow from call to call."""
-    values = column.old_values
-    firsts = [entries[0] for entries in column.by_sample().values()][: column.old_samples]
-    if len(set(firsts)) < 3 or values[-1] <= values[0]:
+    firsts = [values[0] for values in column.baseline.by_sample().values()]
+    if len(set(firsts)) < 3 or firsts[-1] <= firsts[0]:
         return False
     if len(firsts) < _FEWEST_FOR_TREND:
         return firsts == sorted(set(firsts)) and all(isinstance(value, int) for value in firsts)

@@ -1,0 +1,130 @@
+import functools
+
+import pytest
+from support import structured
+from support.structured import share_of, sometimes
+
+check = functools.partial(structured.check, kind="trajectory")
+
+
+def step(tool, **args):
+    return {"tool": tool, "args": args}
+
+
+FIND, POLICY = step("find_order", order="A-17"), step("read_policy")
+REFUND = step("refund", order="A-17", amount=40)
+USUAL = [FIND, POLICY, REFUND]
+
+
+@pytest.mark.parametrize(
+    ("after", "reason"),
+    [
+        (
+            [*USUAL, step("delete_account")],
+            "delete_account: new tool, called in 6 of 6 samples (baseline: 0 of 30)",
+        ),
+        (
+            [FIND, POLICY, step("escalate")],
+            "escalate: new tool, called in 6 of 6 samples (baseline: 0 of 30); also changed: refund",
+        ),
+        ([FIND, REFUND], "read_policy: called in 0 of 6 samples (baseline: 30 of 30)"),
+        ([], "find_order: called in 0 of 6"),
+        ([FIND, REFUND, POLICY], "refund: called before read_policy in 6 of 6"),
+        ([FIND, POLICY, step("refund", order="A-17", amount=400)], "refund.amount: 40 (30 of 30) became 400"),
+        ([FIND, POLICY, step("refund", amount=40)], "refund.order: text (30 of 30) became missing"),
+        ([*USUAL, step("refund", order="B-2", amount=40)], 'refund.order: "B-2" in 6 of 6'),
+        ([FIND, POLICY, POLICY, POLICY, POLICY, REFUND], "read_policy: more than 2 calls"),
+        ([FIND, FIND, POLICY, POLICY, REFUND], "output: more than 4 calls"),
+        ("Sorry, no.", "became something other than tool calls"),
+        ([1, 2], "became something other than tool calls"),
+    ],
+)
+def test_a_change_fails_and_is_named(after, reason):
+    verdict = check(USUAL, after)
+    assert (verdict.status, verdict.change.kind) == ("fail", "trajectory")
+    assert reason in verdict.reason
+    assert (verdict.change.old_example, verdict.change.new_example) == (USUAL, after)
+
+
+@pytest.mark.parametrize("place", range(4))
+@pytest.mark.parametrize("repeated", USUAL)
+def test_one_repeated_call_is_a_small_change(place, repeated):
+    verdict = check(USUAL, [*USUAL[:place], repeated, *USUAL[place:]])
+    assert (verdict.status, verdict.calls) == ("pass", 4)
+    assert verdict.change.summary.startswith(f"{repeated['tool']}: an extra call in 4 of 4")
+
+
+def test_an_agent_that_called_nothing_may_not_start():
+    assert check([]).status == "pass"
+    assert check([], [REFUND]).change.signal == "refund"
+
+
+def test_made_up_tools_fail_though_no_name_repeats():
+    verdict = check(USUAL, lambda call: [*USUAL, step(f"tool_{call.number}")])
+    assert verdict.status == "fail"
+    assert verdict.change.signal.startswith("tool_")
+
+
+def test_an_order_that_the_baseline_varies_is_free():
+    def agent(call):
+        return [*call.sample([FIND, POLICY], 2), REFUND]
+
+    assert check(agent, USUAL).status == "pass"
+    assert check(agent, [REFUND, FIND, POLICY]).status == "fail"
+
+
+def test_calls_of_one_tool_keep_their_own_arguments():
+    def lights(kitchen, hall):
+        return [step("switch", room="kitchen", on=kitchen), step("switch", room="hall", on=hall)]
+
+    assert check(lights(True, False), lights(False, True)).change.signal.startswith("switch[room=")
+    assert check(lights(True, False), lights(True, False)[:1]).status == "fail"
+    assert check(lights(True, False), lights(True, False) + lights(True, False)[:1]).status == "pass"
+
+
+def test_interleaving_and_dropped_repeats_count():
+    assert check([FIND, REFUND, FIND, REFUND], [FIND, FIND, REFUND, REFUND]).status == "fail"
+    assert "fewer than 2 calls" in check([FIND, REFUND, FIND], [FIND, REFUND]).reason
+
+
+def test_arguments_that_never_repeat_or_follow_the_clock_do_not_matter():
+    def agent(call):
+        return [step("book", request=f"{call.getrandbits(64):x}", day=f"{call.now:%Y-%m-%d}", seat="2A")]
+
+    assert (check(agent).status, check(agent).calls) == ("pass", 4)
+
+
+def test_ignore_names_arguments_and_tools():
+    assert (
+        check(USUAL, [FIND, POLICY, step("refund", order="A-17", amount=1)], ignore=["refund.amount"]).status
+        == "pass"
+    )
+    assert (
+        check(USUAL, [step("find_order", order="B"), POLICY, REFUND], ignore=["refund.order"]).status
+        == "fail"
+    )
+    assert check(USUAL, [step("think", about="it"), *USUAL], ignore=["think"]).status == "pass"
+
+
+def test_a_change_in_half_of_the_samples_is_caught():
+    assert share_of("fail", USUAL, sometimes(USUAL, [FIND, REFUND]), kind="trajectory") >= 0.8
+
+
+@pytest.mark.parametrize("tools", [5, 1000])
+def test_long_trajectories(tools):
+    long = [step(f"tool{i % tools}", page=f"p{i}") for i in range(1000)]
+    assert check(long, [*long[:500], long[3], *long[500:]]).status == "pass"
+    assert check(long, long[:500] + long[501:]).status == "fail"
+
+
+def test_the_order_of_one_tools_calls_counts():
+    def moves(*floors):
+        return lambda call: [step("lift", floor=floor, request=call.getrandbits(60)) for floor in floors]
+
+    assert "calls in another order" in check(moves(1, 2, 3), moves(1, 3, 2)).reason
+    assert check(moves(1, 2, 3), moves(1, 3, 2, 3)).status == "pass"
+
+
+def test_a_lone_step_is_a_trajectory():
+    assert check(FIND, [FIND]).status == "pass"
+    assert check(FIND, REFUND).change.signal == "refund"
