@@ -1,0 +1,1 @@
+"""Other tools' results, read as scores by input."""
