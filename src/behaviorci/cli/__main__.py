@@ -1,0 +1,3 @@
+from behaviorci.cli.main import main
+
+main(prog_name="behaviorci")

@@ -1,0 +1,84 @@
+"""Baselines in words."""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+from typing import Any
+
+from behaviorci.core.baselines import Baseline
+from behaviorci.core.codec import dumps
+from behaviorci.core.samples import LOWER_BETTER, Sample, SignalSpec, mean, valid
+from behaviorci.report.case import origin, short_commit
+from behaviorci.report.plain import count, excerpt, label, number, one_line
+
+HEADINGS = ("CASE", "KIND", "SAMPLES", "TYPICAL", "MODEL", "COMMIT", "RECORDED")
+
+_MOST_OUTPUTS = 10
+_MOST_LINES = 20
+
+
+def listing_row(case_id: str, baseline: Baseline) -> Sequence[str]:
+    spec, samples = baseline.signals[0], valid(baseline.samples)
+    errored = len(baseline.samples) - len(samples)
+    typical = _average(spec, samples) if spec.scored else next(iter(_outputs(samples)), ("", 0))[0]
+    return (
+        label(case_id),
+        "snapshot" if baseline.centroid else spec.kind,
+        f"{len(samples)} of {len(baseline.samples)}" if errored else str(len(samples)),
+        one_line(typical, 40),
+        one_line(baseline.model or "", 40),
+        short_commit(baseline.commit),
+        one_line(baseline.recorded[:10]),
+    )
+
+
+def description(baseline: Baseline, file: str, *, in_full: bool) -> Iterator[str]:
+    samples = valid(baseline.samples)
+    yield f"  {origin(baseline, '')}"
+    yield f"  in {file}" + (f", from {label(baseline.test_file)}" if baseline.test_file else "")
+    yield ""
+    for spec in baseline.signals:
+        yield f"{label(spec.name)} ({spec.kind})" + (f": {_spread(spec, samples)}" if spec.scored else "")
+    if centroid := baseline.centroid:
+        history = ", ".join(map(number, centroid.history)) or "none"
+        yield f"Snapshot by {one_line(centroid.model)}; starting scores: {history}"
+    errors = Counter(sample.error for sample in baseline.samples if sample.error is not None).most_common()
+    yield from _tally("error", errors, in_full)
+    yield from _tally("output", _outputs(samples), in_full)
+
+
+def _average(spec: SignalSpec, samples: Sequence[Sample]) -> str:
+    average = mean(spec.values(samples))
+    return f"{average:.0%}" if spec.kind == "rate" else number(average)
+
+
+def _spread(spec: SignalSpec, samples: Sequence[Sample]) -> str:
+    values = spec.values(samples)
+    direction = "; lower is better" if spec.polarity == LOWER_BETTER else ""
+    if spec.kind == "rate" or not values:
+        return f"{_average(spec, samples)} ({sum(values):.0f} of {len(values)}){direction}"
+    return (
+        f"mean {_average(spec, samples)}, standard deviation {number(statistics.pstdev(values))},"
+        f" from {number(min(values))} to {number(max(values))}{direction}"
+    )
+
+
+def _outputs(samples: Sequence[Sample]) -> list[tuple[str, int]]:
+    """The different outputs with their counts, most frequent first."""
+    return Counter(_as_text(sample.output) for sample in samples if sample.output is not None).most_common()
+
+
+def _as_text(output: Any) -> str:
+    return output if isinstance(output, str) else dumps(output)
+
+
+def _tally(noun: str, texts: Sequence[tuple[str, int]], in_full: bool) -> Iterator[str]:
+    if not texts:
+        return
+    yield f"\n{count(len(texts), f'different {noun}')}:"
+    for text, times in texts[: None if in_full else _MOST_OUTPUTS]:
+        body = text if in_full else excerpt(text, _MOST_LINES)
+        yield f"{times:>4} × {indent(body, ' ' * 7).lstrip(' ')}"
+    if not in_full and len(texts) > _MOST_OUTPUTS:
+        yield f"  … and {len(texts) - _MOST_OUTPUTS:,} more; --all shows them."
