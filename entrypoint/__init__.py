@@ -1,0 +1,1 @@
+"""The container action. `main.py` starts it."""

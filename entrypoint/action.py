@@ -1,0 +1,98 @@
+"""Chooses what this run is for, and turns its verdict into the exit code."""
+
+import tempfile
+from pathlib import Path
+
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.redaction import Redactor
+from behaviorci.github.accept import is_requested
+from behaviorci.github.api import Api
+from behaviorci.github.context import PRIVILEGED_EVENTS, read_context
+from behaviorci.github.publisher import Channel, Publisher
+from behaviorci.github.runner import Runner
+from behaviorci.github.state import Outcome
+from behaviorci.report.gfm import prose
+from entrypoint import accepting
+from entrypoint.checking import check, recall
+from entrypoint.credentials import Credentials
+from entrypoint.inputs import read_inputs
+from entrypoint.job import Job, set_outputs
+from entrypoint.merging import merge
+from entrypoint.ownership import hand_back
+from entrypoint.processes import Supervisor
+
+
+def run(credentials: Credentials) -> int:
+    """0 is green, 1 is red or cancelled, and 2 is bad input."""
+    runner = Runner(Redactor([credentials.token]))
+    try:
+        with tempfile.TemporaryDirectory(prefix="behaviorci-", ignore_cleanup_errors=True) as scratch:
+            job = _job(runner, credentials.token, Path(scratch).resolve())
+            if credentials.withheld and not job.inputs.results:
+                names = ", ".join(credentials.withheld)
+                runner.log("notice", f"Hidden from the tests, for holding the github-token: {names}.")
+            try:
+                red = _merge(job) if job.inputs.results else _test(job)
+            finally:
+                hand_back(job.inputs.workspace)
+            return int(red or job.supervisor.cancelled)
+    except BehaviorError as error:
+        set_outputs(runner, Outcome(True, "error"))
+        runner.log("error", str(error), title="BehaviorCI")
+        runner.add_summary(f"### ❌ BehaviorCI could not run\n\n{prose(str(error))}")
+        return 2
+
+
+def _job(runner: Runner, token: str, scratch: Path) -> Job:
+    inputs, context = read_inputs(), read_context()
+    if context.event in PRIVILEGED_EVENTS and not inputs.results:
+        raise BehaviorError(
+            f"Tests are never run on {context.event}, which would give a pull request's code your secrets and "
+            "a write token. Run them on pull_request, and publish a fork's file with the input results."
+        )
+    api = Api(context, token)
+    channel = Channel(
+        inputs.name, inputs.leg, inputs.comment, inputs.check, inputs.shard, inputs.accept_label
+    )
+    supervisor = Supervisor(runner, inputs.timeout_minutes, api.hurry)
+    return Job(
+        inputs, context, runner, api, Publisher(api, context, runner, channel), supervisor, scratch, token
+    )
+
+
+def _merge(job: Job) -> bool:
+    outcome = merge(job)
+    if is_requested(job.context, job.inputs.accept_label) and job.context.relabeled:
+        accepting.report_for_shards(job)
+    return outcome.red
+
+
+def _test(job: Job) -> bool:
+    history, shard = recall(job), job.inputs.shard
+    # One commit must hold all that is accepted, so the first shard acts for the others.
+    asked = is_requested(job.context, job.inputs.accept_label) and (not shard or shard.index == 1)
+    objection = accepting.objection(job, history) if asked else ""
+    granted = asked and not objection
+
+    state, known = history.state, history.state.outcome
+    if shard and not (history.merged and history.merged.outcome):
+        known = None  # The merging job has no verdict to repeat, so it needs this shard's results.
+    if granted and known and known.acceptable is None and not shard:
+        known = None
+    if not (known and (job.context.relabeled or granted)):
+        state, known = check(job, history), None
+
+    if granted:
+        try:
+            return accepting.accept(job, history.merged or state, state).red
+        except accepting.NotAcceptedError as error:
+            objection = str(error)
+        finally:
+            accepting.take_label_off(job)
+    elif asked:
+        accepting.take_label_off(job)
+    if known:
+        job.repeat(known)
+    if objection:
+        accepting.decline(job, objection)
+    return state.outcome is None or state.outcome.red

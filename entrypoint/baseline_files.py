@@ -1,0 +1,29 @@
+"""Finds a project's baseline files, wherever it keeps them."""
+
+import hashlib
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from behaviorci.core.baselines import BASELINE_FOLDER
+from behaviorci.core.codec import digest
+from entrypoint.git import GitError, git
+
+_OPENING = re.compile(rb'\W*\{\s*"format":\s*\d+,\s*"cases":\s*\{')
+
+
+def is_baseline_file(path: Path) -> bool:
+    """`run_suite` takes any path, so outside the default folder the first bytes tell."""
+    if path.suffix != ".json" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return path.parent.match(str(BASELINE_FOLDER)) or bool(_OPENING.match(file.read(200)))
+
+
+def fingerprint(root: Path) -> str:
+    """A hash of every baseline under `root`."""
+    paths = set((root / BASELINE_FOLDER).glob("*.json"))
+    with suppress(GitError):
+        paths |= {root / name for name in git(root, "ls-files", "-z", "*.json").split("\0")}
+    files = sorted(filter(is_baseline_file, paths))
+    return digest([(str(p.relative_to(root)), hashlib.sha256(p.read_bytes()).hexdigest()) for p in files])

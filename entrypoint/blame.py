@@ -1,0 +1,49 @@
+"""Was it this pull request, or the provider? Runs the failing cases on the base commit."""
+
+import dataclasses
+import shutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from behaviorci.core.plan import Plan
+from behaviorci.core.results import Results
+from behaviorci.core.verdicts import SUITE
+from entrypoint.base import Base
+from entrypoint.suite import Suite
+
+
+def blamed(
+    results: Results, root: Path, base: Base, suite: Suite, base_suite: Callable[[], Suite]
+) -> Results:
+    if not any(case.status == "fail" for case in results.cases):
+        return results
+    from behaviorci.engine.blame import blame, needs_second_look, suspects
+
+    if not (only := _tests(results, suspects(results))):
+        return results
+    # Both sides are held to the same baselines: the pull request's.
+    for path in {root / case.baseline_file for case in results.cases if case.id in only}:
+        if path.is_file() and (copy := base.counterpart(path)) != path:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+    whole = any(case.id == SUITE and case.status == "fail" for case in results.cases)
+    plan = Plan(only=only, whole=whole, exhaustive="failures")
+    on_base = base_suite().run_again("Run the failing cases on the base commit", plan)
+
+    notes = [f"The base commit could not be run in full: {one.title}." for one in on_base.problems[:1]]
+    if base.is_partial and any(case.status != "pass" for case in on_base.cases):
+        notes.append(
+            "The base commit ran without its submodules and LFS files, so its failures excuse nothing."
+        )
+        on_base = dataclasses.replace(on_base, cases=tuple(c for c in on_base.cases if c.status == "pass"))
+    may_excuse = not any(path.startswith(".github/") for path in base.changed)
+    again = None
+    if may_excuse and (unclear := _tests(results, needs_second_look(results, on_base))):
+        again = suite.run_again("Compare this commit with the base", Plan(only=unclear, exhaustive="all"))
+    results = blame(results, on_base, again, may_excuse=may_excuse)
+    return dataclasses.replace(results, notes=(*results.notes, *notes))
+
+
+def _tests(results: Results, case_ids: Iterable[str]) -> dict[str, str]:
+    wanted = set(case_ids)
+    return {case.id: case.source.test for case in results.cases if case.id in wanted and case.source}

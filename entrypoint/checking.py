@@ -1,0 +1,106 @@
+"""The main job: run the tests, ask the base commit about the failures, and review the baselines."""
+
+import dataclasses
+from functools import cache
+from pathlib import Path
+
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.plan import Plan
+from behaviorci.core.results import Results
+from behaviorci.core.settings import find_root, load_settings
+from behaviorci.github.history import History
+from behaviorci.github.masking import masked
+from behaviorci.github.publisher import Report
+from behaviorci.github.state import State
+from entrypoint.base import Base, fetch_base
+from entrypoint.baseline_files import fingerprint
+from entrypoint.blame import blamed
+from entrypoint.environment import user_variables
+from entrypoint.git import GitError
+from entrypoint.job import Job
+from entrypoint.review import reviewed
+from entrypoint.suite import Suite
+
+_NOTHING_RAN = "Every behavior was skipped, or none was found. Check the input paths, and the job's secrets."
+
+
+def recall(job: Job) -> History:
+    """What earlier runs of this commit found, with the same baselines, settings and inputs."""
+    inputs = job.inputs
+    try:
+        settings = load_settings(find_root(inputs.folder))
+    except BehaviorError:  # The plugin will say what is wrong with them.
+        settings = None
+    folder = str(inputs.folder.relative_to(inputs.workspace))
+    given = [
+        folder,
+        inputs.paths,
+        inputs.install,
+        inputs.python_version,
+        inputs.fail_on,
+        inputs.confirm_on_base,
+    ]
+    return job.publisher.history(fingerprint(find_root(inputs.folder)), settings, given)
+
+
+def check(job: Job, history: History) -> State:
+    """Gate the commit and publish the verdict. Returns what later runs will know of it."""
+    shard, notes = job.inputs.shard, []
+    try:
+        base = (
+            fetch_base(job.top, job.scratch / "base", job.context, job.api, job.token)
+            if job.context.base
+            else None
+        )
+    except GitError as error:
+        base = None
+        notes.append(_without_base(job, error))
+
+    flags = [f"--behaviorci-shard={shard}"] if shard else []
+    results = job.suite.run("Run the tests", Plan(memory=history.memory), flags)
+    results = dataclasses.replace(results, shard=shard, attempt=history.memory.attempt + 1)
+    if not results.problems:
+        results = results.requiring_evidence(_NOTHING_RAN)
+    if base:
+        try:
+            results = _held_against(base, job, results)
+        except (GitError, OSError) as error:
+            notes.append(_without_base(job, error))
+    results = history.upholding(dataclasses.replace(results, notes=(*results.notes, *notes)))
+    results = masked(results, job.runner.redactor)
+
+    notices = job.secrets_notices(results)
+    if history.lost:
+        notices.append(f"The state of an earlier attempt {history.lost}, so every case was sampled afresh.")
+    state = history.after(results, [results], cancelled=job.supervisor.cancelled)
+    job.conclude(Report(results, state, notices))
+    return state
+
+
+def _held_against(base: Base, job: Job, results: Results) -> Results:
+    inputs = job.inputs
+
+    @cache
+    def base_suite() -> Suite:
+        paths = [str(base.counterpart(Path(one))) if one.startswith("/") else one for one in inputs.paths]
+        install = inputs.install.replace(str(base.top), str(base.checkout))
+        there = dataclasses.replace(
+            inputs, folder=base.counterpart(inputs.folder), paths=paths, install=install
+        )
+        there.folder.mkdir(parents=True, exist_ok=True)
+        variables = base.relocated(user_variables())
+        return Suite(there, base.checkout, job.scratch / "base-environment", variables, job.supervisor)
+
+    # A run that broke early does not know its rootdir.
+    root = (job.top / results.root).resolve() if results.created else find_root(inputs.folder)
+    # The review reads the base's baselines, which blaming then overwrites.
+    results = reviewed(results, root, base, base_suite)
+    return blamed(results, root, base, job.suite, base_suite) if inputs.confirm_on_base else results
+
+
+def _without_base(job: Job, error: Exception) -> str:
+    note = (
+        f"The base commit could not be read, so failures and baseline edits were not held against it: {error}"
+    )
+    job.runner.log("warning", note, title="BehaviorCI")
+    return note

@@ -1,0 +1,106 @@
+"""What the parts of one run share, and how each of them hands in a verdict."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from behaviorci.core.files import write_atomically
+from behaviorci.core.results import Results, write_results
+from behaviorci.github.api import Api
+from behaviorci.github.context import Context
+from behaviorci.github.history import outcome_of
+from behaviorci.github.publisher import Publisher, Report
+from behaviorci.github.runner import Runner
+from behaviorci.github.state import Outcome
+from behaviorci.report.gfm import prose
+from behaviorci.report.html import html_report
+from behaviorci.report.text import text_report
+from entrypoint.environment import user_variables
+from entrypoint.git import top_level
+from entrypoint.inputs import Inputs
+from entrypoint.ownership import hand_back
+from entrypoint.processes import Supervisor
+from entrypoint.suite import Suite
+
+# Not a hidden folder, which actions/upload-artifact would leave out.
+OUTPUT_FOLDER = "behaviorci-results"
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: Inputs
+    context: Context
+    runner: Runner
+    api: Api
+    publisher: Publisher
+    supervisor: Supervisor
+    scratch: Path
+    token: str = dataclasses.field(repr=False)
+
+    @cached_property
+    def top(self) -> Path:
+        return top_level(self.inputs.folder)
+
+    @cached_property
+    def suite(self) -> Suite:
+        return Suite(self.inputs, self.top, self.scratch / "head", user_variables(), self.supervisor)
+
+    @property
+    def results_file(self) -> str:
+        """Relative to the workspace. Jobs that may be merged, or share a workspace, get distinct names."""
+        inputs = self.inputs
+        shard = f"{inputs.shard.index}-of-{inputs.shard.total}" if inputs.shard else ""
+        stem = " ".join(["merged" if inputs.results else "results", inputs.name[:100], shard])
+        return f"{OUTPUT_FOLDER}/{'-'.join(re.findall(r'[A-Za-z0-9_.]+', stem))}.json"
+
+    def conclude(self, report: Report) -> Outcome:
+        """Write the files and the outputs, then publish."""
+        results, workspace = report.results, self.inputs.workspace
+        html = self.results_file.removesuffix(".json") + ".html"
+        write_atomically(workspace / OUTPUT_FOLDER / ".gitignore", "*\n")
+        write_results(results, workspace / self.results_file)
+        write_atomically(workspace / html, self.runner.redactor.text(html_report(results)))
+        hand_back(workspace)
+        outcome = outcome_of(results)
+        set_outputs(self.runner, outcome, results.calls, (self.results_file, html))
+        with self.runner.verbatim():
+            self.runner.echo(text_report(results))
+        self.publisher.publish(dataclasses.replace(report, html=html, cancelled=self.supervisor.cancelled))
+        return outcome
+
+    def repeat(self, outcome: Outcome) -> Outcome:
+        """Stand by the commit's verdict. Its comment and check run are there already."""
+        set_outputs(self.runner, outcome)
+        stands = "Nothing was sampled: this is the verdict of the commit's last run."
+        self.runner.log(
+            "error" if outcome.red else "notice", f"{outcome.headline}. {stands}", title="BehaviorCI"
+        )
+        icon = "❌" if outcome.red else "✅" if outcome.status == "pass" else "⚠️"
+        self.runner.add_summary(f"### {icon} BehaviorCI: {prose(outcome.headline)}\n\n{stands}")
+        return outcome
+
+    def secrets_notices(self, results: Results) -> list[str]:
+        """Why cases may have gone unevaluated, where GitHub holds the secrets back."""
+        if not (results.problems or results.counts["skipped"] or results.counts["error"]):
+            return []
+        if self.context.from_fork:
+            return [
+                "This pull request comes from a fork, so its run had no secrets: behaviors that need an API key "
+                "were not evaluated. To evaluate them, review the code and push it to a branch of this repository."
+            ]
+        if self.context.from_dependabot:
+            return [
+                "Dependabot's runs see only Dependabot secrets: behaviors that need another API key were not "
+                "evaluated. Add the key under Settings, Secrets and variables, Dependabot."
+            ]
+        return []
+
+
+def set_outputs(runner: Runner, outcome: Outcome, calls: int = 0, files: Sequence[str] = ("", "")) -> None:
+    counts = {"passed": outcome.passed, "failed": outcome.failed, "inconclusive": outcome.inconclusive}
+    runner.set_outputs(
+        {"status": outcome.status, **counts, "calls": calls, "results": files[0], "report": files[1]}
+    )

@@ -1,0 +1,100 @@
+"""Runs the user's commands, and stops them when the job is cancelled or out of time."""
+
+import math
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from behaviorci.github.runner import Runner
+
+# Seconds for pytest to write what has finished. The runner kills a cancelled job after ten.
+_GRACE_WHEN_CANCELLED = 4.0
+_GRACE_WHEN_LATE = 15.0
+_TAIL_LINES = 40
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    tail: str  # The end of its output.
+
+
+class Supervisor:
+    def __init__(self, runner: Runner, minutes: float | None, on_cancel: Callable[[], None]) -> None:
+        self.cancelled = False
+        self._runner = runner
+        self._minutes = minutes
+        self._deadline = time.monotonic() + 60 * minutes if minutes else math.inf
+
+        def cancel(*_: object) -> None:
+            self.cancelled = True
+            on_cancel()
+
+        # A container's first process gets no default handlers, and nobody else forwards signals.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, cancel)
+
+    @property
+    def stop_reason(self) -> str:
+        """Why nothing more may run; empty until then."""
+        if self.cancelled:
+            return "The job was cancelled"
+        late = time.monotonic() >= self._deadline
+        return f"The run timed out (timeout-minutes is {self._minutes:g})" if late else ""
+
+    def run(self, title: str, command: Sequence[str], folder: Path, variables: Mapping[str, str]) -> Finished:
+        if self.stop_reason:
+            return Finished(1, "")
+        tail: deque[str] = deque(maxlen=_TAIL_LINES)
+        showing = threading.Lock()
+        ended = False
+
+        def relay(output: IO[str]) -> None:
+            # A server that the command left running may write later, when the log obeys commands again.
+            for line in output:
+                with showing:
+                    if not ended:
+                        tail.append(line)
+                        self._runner.echo(line.rstrip("\n"))
+
+        with self._runner.verbatim(title):
+            process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=variables,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                errors="replace",
+                start_new_session=True,
+            )
+            reader = threading.Thread(target=relay, args=[process.stdout], daemon=True)
+            reader.start()
+            code = self._wait(process)
+            reader.join(timeout=1)
+            with showing:
+                ended = True
+        return Finished(code, "".join(tail).strip())
+
+    def _wait(self, process: "subprocess.Popen[str]") -> int:
+        while process.poll() is None and not self.stop_reason:
+            time.sleep(0.01)
+        if process.poll() is None:
+            _signal_group(process, signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_GRACE_WHEN_CANCELLED if self.cancelled else _GRACE_WHEN_LATE)
+            _signal_group(process, signal.SIGKILL)
+        return process.wait()
+
+
+def _signal_group(process: "subprocess.Popen[str]", number: int) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, number)

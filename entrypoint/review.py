@@ -1,0 +1,91 @@
+"""What a pull request did to the gate itself: its baselines, tests and settings. It costs no model call."""
+
+import dataclasses
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from behaviorci.core.baselines import Baseline, parse_baselines
+from behaviorci.core.codec import dumps
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.files import read_text
+from behaviorci.core.plan import Plan
+from behaviorci.core.results import BaselineEdit, Results
+from behaviorci.core.settings import Settings, load_settings
+from entrypoint.base import Base
+from entrypoint.baseline_files import is_baseline_file
+from entrypoint.suite import Suite
+
+_Located = dict[str, tuple[str, Baseline]]  # By case id: the file, and the baseline.
+
+
+def reviewed(results: Results, root: Path, base: Base, base_suite: Callable[[], Suite]) -> Results:
+    """`root` is pytest's rootdir. Edits outside it belong to another project."""
+    changed = [path for name in base.changed if (path := base.top / name).is_relative_to(root)]
+    candidates = [path for path in changed if path.suffix == ".json"]
+    notes: list[str] = []
+    old = _read({path: base.counterpart(path) for path in candidates}, root, notes)
+    new = _read({path: path for path in candidates}, root, notes)
+    edits = [*_baseline_edits(results, old, new), *_removed_tests(results, new, base_suite)]
+    settings = _setting_changes(base.counterpart(root), root) if root / "pyproject.toml" in changed else ()
+    return dataclasses.replace(
+        results, edits=tuple(edits), setting_changes=tuple(settings), notes=(*results.notes, *notes)
+    )
+
+
+def _read(files: dict[Path, Path], root: Path, notes: list[str]) -> _Located:
+    """All files are read together, so that a case which only moved between two is no edit."""
+    found: _Located = {}
+    for path, actual in files.items():
+        name = path.relative_to(root).as_posix()
+        if is_baseline_file(actual):
+            try:
+                found |= {case: (name, one) for case, one in parse_baselines(read_text(actual), name).items()}
+            except BehaviorError as error:
+                side = "new" if path == actual else "old"
+                notes.append(f"The {side} version of a changed baseline file is unreadable: {error}")
+    return found
+
+
+def _baseline_edits(results: Results, old: _Located, new: _Located) -> Iterator[BaselineEdit]:
+    tested = {case.id: case.settings for case in results.cases}
+    changed = [case for case in old if case in new and old[case][1] != new[case][1]]
+    for case in sorted(changed):
+        from behaviorci.engine.compare import compare_baselines
+
+        settings = tested.get(case, results.settings)
+        verdict = compare_baselines(
+            case, old[case][1], new[case][1], settings, max(results.family, len(changed))
+        )
+        yield BaselineEdit(case, "changed", new[case][0], verdict)
+    for case in sorted(new.keys() - old.keys()):
+        yield BaselineEdit(case, "added", new[case][0])
+    for case in sorted(old.keys() - new.keys()):
+        yield BaselineEdit(case, "deleted", old[case][0])
+        if results.whole and not (results.shard or results.problems) and case not in tested:
+            yield BaselineEdit(case, "test removed", old[case][0])
+
+
+def _removed_tests(
+    results: Results, new: _Located, base_suite: Callable[[], Suite]
+) -> Iterator[BaselineEdit]:
+    """Baselines that have lost their test. Only collecting the base's tests tells which had one there."""
+    if orphans := [case for case in results.orphans if case not in new]:
+        already = base_suite().run_again("Collect the base commit's tests", Plan(), ["--collect-only", "-qq"])
+        yield from (BaselineEdit(case, "test removed") for case in orphans if case not in already.orphans)
+
+
+def _setting_changes(old_root: Path, new_root: Path) -> Iterator[str]:
+    def read(root: Path) -> Settings:
+        try:
+            return load_settings(root)
+        except BehaviorError:  # The plugin reports it, on the side where it matters.
+            return Settings()
+
+    old, new = read(old_root), read(new_root)
+    for name, before in vars(old).items():
+        if before != (after := getattr(new, name)):
+            yield f"{name}: {_shown(before)} → {_shown(after)}"
+
+
+def _shown(value: object) -> str:
+    return "not set" if value is None else dumps(value)

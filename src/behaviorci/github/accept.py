@@ -1,0 +1,50 @@
+"""Accepting by label. The commit is made through the API, so no git process ever holds a token that can push."""
+
+from collections.abc import Mapping
+
+from github import InputGitTreeElement
+
+from behaviorci.github.api import Api, ApiError
+from behaviorci.github.context import Context
+
+
+def is_requested(context: Context, label: str) -> bool:
+    """Only the act of adding the label counts. One that is left on accepts nothing."""
+    added = context.event == "pull_request" and context.action == "labeled"
+    return added and bool(label) and context.label.casefold() == label.casefold()
+
+
+def refusal(api: Api, context: Context) -> str:
+    """Why the request cannot be granted; empty if it can."""
+    if context.from_fork:
+        return "this job cannot commit to a fork"
+    try:
+        if api.call(lambda: api.repo.get_collaborator_permission(context.sender)) not in ("admin", "write"):
+            return f"{context.sender} does not have write access"
+        pull = api.call(lambda: api.repo.get_pull(context.pull or 0).complete())
+    except ApiError as error:
+        return f"the request could not be verified: {error}"
+    if pull.head.sha != context.commit:
+        return "the branch has moved since the label was added"
+    if context.label not in (label.name for label in pull.labels):
+        return "the label has been removed"
+    return ""
+
+
+def commit_files(api: Api, context: Context, files: Mapping[str, str], message: str) -> str:
+    """Add a commit to the head that was reviewed. GitHub refuses it if the branch has moved on."""
+    repo = api.repo
+    entries = [InputGitTreeElement(path, "100644", "blob", content=text) for path, text in files.items()]
+    head = api.call(lambda: repo.get_git_commit(context.commit).complete())
+    tree = api.call(lambda: repo.create_git_tree(entries, head.tree))
+    commit = api.call(lambda: repo.create_git_commit(message, tree, [head]))
+    api.call(lambda: repo.get_git_ref(f"heads/{context.branch}").edit(commit.sha, force=False))
+    return commit.sha
+
+
+def remove_label(api: Api, context: Context) -> None:
+    try:
+        api.call(lambda: api.repo.get_issue(context.pull or 0).remove_from_labels(context.label))
+    except ApiError as error:
+        if error.status != 404:
+            raise

@@ -1,0 +1,143 @@
+"""What earlier runs of a commit mean for this one, and what this one adds."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from behaviorci.core.codec import digest
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.plan import Memory, case_key, remember
+from behaviorci.core.results import Problem, Results
+from behaviorci.core.settings import Settings
+from behaviorci.core.verdicts import SUITE, Attempt, Verdict
+from behaviorci.github.context import Context
+from behaviorci.github.state import Outcome, State, unpack
+from behaviorci.report.plain import one_line
+from behaviorci.report.summary import headline, is_acceptable
+
+_UNEVALUATED = ("skipped", "error")
+_PROBLEMS_KEPT = 5
+
+
+@dataclass(frozen=True)
+class History:
+    state: State  # Blank when this commit has not run with these baselines and settings.
+    merged: State | None = None  # For a shard: that of the job which merged its latest results.
+    lost: str = ""  # Why there is no state, when there should be.
+    reviewed_another: bool = False  # The comment shows a different commit.
+
+    @property
+    def memory(self) -> Memory:
+        """What the next attempt starts from. A commit that was never red is sampled afresh."""
+        for state in (self.merged, self.state):
+            if state and state.went_red:
+                return state.memory
+        return Memory(attempt=self.state.memory.attempt)
+
+    def has_seen(self, parts: Iterable[Results]) -> bool:
+        return set(map(stamp, parts)) == set(self.state.stamps)
+
+    def upholding(self, results: Results) -> Results:
+        """These results, with the earlier failures that this run did not get to sample."""
+        cases = {case.id: case for case in results.cases}
+        for case_id, attempts in self.state.memory.unsettled.items():
+            now = cases.get(case_id)
+            verdicts = [attempt for attempt in attempts if attempt.status not in _UNEVALUATED]
+            excused = now is None or (now.status in _UNEVALUATED and not now.red)
+            if excused and verdicts and verdicts[-1].status == "fail":
+                note = "It failed earlier on this commit, and this attempt did not evaluate it."
+                upheld = carried(case_id, verdicts, now.settings if now else results.settings)
+                cases[case_id] = dataclasses.replace(
+                    upheld, notes=(note,), source=now.source if now else None
+                )
+        return dataclasses.replace(results, cases=tuple(cases.values()))
+
+    def without_outcome(self) -> State:
+        """The state to leave behind when there was nothing to judge."""
+        return dataclasses.replace(self.state, outcome=None)
+
+    def after(self, results: Results, parts: Iterable[Results], *, cancelled: bool = False) -> State:
+        """The state to leave behind. `parts` are the results files that `results` came from."""
+        memory = remember(results)
+        if self.state.went_red:
+            judged = {case_key(case.id) for case in results.cases if case.status != "skipped"}
+            kept = tuple(key for key in self.state.memory.passed if key not in judged)
+            memory = dataclasses.replace(memory, passed=memory.passed + kept)
+        return dataclasses.replace(
+            self.state,
+            memory=memory,
+            went_red=self.state.went_red or results.red or results.status in ("fail", "error", "new"),
+            outcome=None if cancelled else outcome_of(results),
+            stamps=tuple(map(stamp, parts)),
+        )
+
+
+def read_history(blank: State, context: Context, ours: Sequence[str], others: Iterable[str]) -> History:
+    """From the texts of our check run and comment, and those of other jobs' check runs."""
+    states = list(_readable(ours))
+    if matching := [state for state in states if state.key == blank.key]:
+        own = max(matching, key=lambda state: state.memory.attempt)
+        merged = (state for state in _readable(others) if set(own.stamps) & set(state.stamps))
+        return History(own, next(merged, None))
+    if len(states) < len(ours):
+        lost = "is damaged"
+    elif context.event != "schedule" and any(
+        (state.commit, state.event) == (blank.commit, blank.event) for state in states
+    ):
+        lost = "is stale, since the baselines or settings have changed"
+    else:
+        lost = "is missing" if context.attempt > 1 or context.relabeled else ""
+    first = dataclasses.replace(blank, memory=Memory(attempt=context.attempt - 1))
+    return History(first, None, lost, any(state.commit != blank.commit for state in states))
+
+
+def outcome_of(results: Results) -> Outcome:
+    counts = results.counts
+    suite = [case.status for case in results.cases if case.id == SUITE]
+    return Outcome(
+        results.red,
+        results.status,
+        counts["pass"],
+        counts["fail"] + counts["error"] + counts["new"] + suite.count("fail"),
+        counts["inconclusive"],
+        headline(results),
+        tuple(Problem(one.kind, one_line(one.title)) for one in results.problems[:_PROBLEMS_KEPT]),
+        _acceptable(results),
+    )
+
+
+def carried(case_id: str, attempts: Sequence[Attempt], settings: Settings) -> Verdict:
+    """A case as its last attempt left it."""
+    last = attempts[-1]
+    return Verdict(
+        case_id,
+        last.status,
+        0,
+        last.summary,
+        rule=last.rule,
+        carried=True,
+        attempts=tuple(attempts),
+        settings=settings,
+    )
+
+
+def stamp(results: Results) -> str:
+    """Tells one results file from every other."""
+    cases = [(case.id, case.status, case.calls) for case in results.cases]
+    return digest([str(results.shard), results.created, results.attempt, cases], 8)
+
+
+def _acceptable(results: Results) -> dict[str, str]:
+    wanted = set()
+    for case in results.cases:
+        if is_acceptable(case) or (case.blame and case.blame.cause == "drift"):
+            wanted |= set(case.pooled) if case.id == SUITE else {case.id}
+    return {case.id: case.source.test for case in results.behaviors if case.id in wanted and case.source}
+
+
+def _readable(texts: Iterable[str]) -> Iterable[State]:
+    for text in texts:
+        try:
+            yield unpack(text)
+        except BehaviorError:
+            continue

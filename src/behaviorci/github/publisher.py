@@ -1,0 +1,180 @@
+"""Puts a verdict where people look. A failure to publish is a warning, and never changes the verdict."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from behaviorci.core.codec import digest
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.files import to_bytes
+from behaviorci.core.results import Results, Shard
+from behaviorci.github.annotations import Annotation, annotations
+from behaviorci.github.api import Api, ApiError
+from behaviorci.github.checks import Check, CheckReport
+from behaviorci.github.comment import StickyComment
+from behaviorci.github.context import Context
+from behaviorci.github.history import History, read_history
+from behaviorci.github.pulls import current_head, find_pull
+from behaviorci.github.runner import Runner
+from behaviorci.github.state import State, pack, unpack
+from behaviorci.report.gfm import prose
+from behaviorci.report.markdown import MarkdownOptions, markdown_report
+from behaviorci.report.summary import headline, tone
+
+# GitHub takes 65,535 bytes in a comment or a check run's field, and drops a step summary above 1 MiB.
+_FIELD_BYTES = 60_000
+_COMMENT_STATE_BYTES = 32_000
+_SUMMARY_BYTES = 1_000_000
+_LOGGED_ANNOTATIONS = 9  # The runner shows ten of each level, and our own warning needs one.
+_CONCLUSIONS = {"red": "failure", "warning": "neutral", "green": "success"}
+_PERMISSIONS = "permissions:\n  contents: read\n  pull-requests: write\n  checks: write"
+_NOTICE_MARKER = "<!-- behaviorci-notice -->"
+
+
+@dataclass(frozen=True)
+class Channel:
+    """Where one job reports."""
+
+    name: str = ""  # Given by the user; else the job's.
+    leg: str = ""  # The values of the job's matrix.
+    comment: bool = True
+    check: bool = True
+    shard: Shard | None = None
+    accept_label: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    results: Results
+    state: State
+    notices: Sequence[str] = ()  # Trusted Markdown.
+    html: str = ""  # Where the full report was written.
+    cancelled: bool = False
+    moved_to: str = ""  # A commit that this run itself added to the branch.
+
+
+class Publisher:
+    def __init__(self, api: Api, context: Context, runner: Runner, channel: Channel) -> None:
+        self.api, self.context, self.runner, self.channel = api, context, runner, channel
+        self._identity = digest(channel.name or [context.workflow, context.job, channel.leg], 12)
+        self.name = channel.name or ", ".join(filter(None, [context.job, channel.leg]))
+        parts = ", ".join(filter(None, [self.name[:150], f"shard {channel.shard}" if channel.shard else ""]))
+        check_id = digest([self._identity, str(channel.shard), context.event == "pull_request"], 12)
+        self._check = Check(api, context.commit, f"BehaviorCI ({parts})" if parts else "BehaviorCI", check_id)
+
+    def history(self, *conditions: object) -> History:
+        """What earlier runs of this commit left, if they ran under the same conditions."""
+        context, channel = self.context, self.channel
+        # Each scheduled run is there to look at the provider again.
+        occasion = context.run_id if context.event == "schedule" else context.pull
+        key = digest([context.commit, occasion, channel.leg, str(channel.shard), *conditions])
+        texts: list[str | None] = []
+        others: list[str] = []
+        # What cannot be read is missing, and publishing reports a refusal.
+        if channel.check:
+            with suppress(ApiError):
+                own, others = self._check.read(others=bool(channel.shard))
+                texts.append(own)
+        with suppress(ApiError):
+            texts.append(self._comment.read() if self._comment else None)
+        ours = [text for text in texts if text is not None]
+        return read_history(State(context.commit, key, context.event), context, ours, others)
+
+    def publish(self, report: Report) -> None:
+        """The step summary comes first, since it needs no token."""
+        self.api.start_afresh()
+        results = report.results
+        rest = f"`{report.html}` in the job's workspace has everything." if report.html else ""
+        self.runner.add_summary(self._markdown(report, _SUMMARY_BYTES, rest))
+        if self.context.run_url:
+            rest = f"The [job summary]({self.context.run_url}) has more. {rest}"
+        # The merging job annotates for its shards.
+        notes = [] if self.channel.shard else [self._redacted(note) for note in annotations(results)]
+        annotated = False
+        if self.channel.check:
+            conclusion = "cancelled" if report.cancelled else _CONCLUSIONS[tone(results)]
+            title = self._text(headline(results))
+            summary, state = self._markdown(report, _FIELD_BYTES, rest), pack(report.state, _FIELD_BYTES)
+            with self.warning_if_failed("The check run was not published"):
+                self._check.write(CheckReport(conclusion, title, summary, state, notes))
+                annotated = True
+        if not annotated:
+            self._log(notes)
+        with self.warning_if_failed("The comment was not published"):
+            if self._comment and self._may_comment(self._comment, report.moved_to):
+                state = pack(report.state, _COMMENT_STATE_BYTES)
+                self._comment.write(f"{self._markdown(report, _FIELD_BYTES - len(state), rest)}\n\n{state}")
+
+    def add_notice(self, notice: str) -> None:
+        """Put a paragraph at the top of the comment, in place of any that was added before."""
+        with self.warning_if_failed("The comment was not updated"):
+            if self._comment and (text := self._comment.read()):
+                if text.startswith(_NOTICE_MARKER):
+                    text = text.partition("\n\n")[2]
+                self._comment.write(f"{_NOTICE_MARKER}\n{self._text(notice)}\n\n{text}")
+
+    @contextmanager
+    def warning_if_failed(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except ApiError as error:
+            advice, yaml = "", ""
+            if error.refused and self.context.from_fork and self.context.event == "pull_request":
+                advice = " A fork's token is read-only: publish its results from a workflow_run job."
+            elif error.refused:
+                advice, yaml = " Give the job these permissions:", _PERMISSIONS
+            message = f"{what}: {error}. The verdict stands.{advice}"
+            self.runner.log("warning", f"{message}\n{yaml}".strip(), title="BehaviorCI")
+            self.runner.add_summary(f"⚠️ {prose(message)}" + (f"\n\n```yaml\n{yaml}\n```" if yaml else ""))
+
+    @cached_property
+    def _pull(self) -> int | None:
+        return find_pull(self.api, self.context)
+
+    @cached_property
+    def _comment(self) -> StickyComment | None:
+        if self.channel.comment and not self.channel.shard and self._pull:
+            return StickyComment(self.api, self._pull, self._identity)
+        return None
+
+    def _may_comment(self, comment: StickyComment, moved_to: str) -> bool:
+        if self.context.event == "push":
+            # A run for the pull request tests the merge and knows the base, so its comment is the better one.
+            with suppress(BehaviorError):
+                return unpack(comment.read() or "").event != "pull_request" and self._is_latest(moved_to)
+        return self._is_latest(moved_to)
+
+    def _is_latest(self, moved_to: str) -> bool:
+        with suppress(ApiError):
+            if current_head(self.api, self._pull or 0) not in (self.context.commit, moved_to):
+                self.runner.log("notice", "The pull request has a newer commit, whose run will comment.")
+                return False
+        return True
+
+    def _markdown(self, report: Report, max_bytes: int, rest: str) -> str:
+        context, channel = self.context, self.channel
+        can_accept = context.event == "pull_request" and not context.from_fork
+        options = MarkdownOptions(
+            max_bytes=max_bytes,
+            name=self.name if channel.name or channel.leg else "",
+            accept_label=channel.accept_label if can_accept else "",
+            rest=rest,
+            notices=tuple(report.notices),
+            pull_request=bool(context.pull) or context.from_fork or context.event == "merge_group",
+        )
+        # Reviewers know their commit by the pull request's head, not by the test merge.
+        shown = dataclasses.replace(report.results, commit=context.commit)
+        return self._text(markdown_report(shown, options))
+
+    def _text(self, text: str) -> str:
+        return to_bytes(self.runner.redactor.text(text)).decode()
+
+    def _redacted(self, note: Annotation) -> Annotation:
+        return dataclasses.replace(note, title=self._text(note.title), message=self._text(note.message))
+
+    def _log(self, notes: Sequence[Annotation]) -> None:
+        for red, level in ((True, "error"), (False, "warning")):
+            for note in [note for note in notes if note.red == red][:_LOGGED_ANNOTATIONS]:
+                self.runner.log(level, note.message, file=note.path, line=note.line, title=note.title)

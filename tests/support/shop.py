@@ -1,0 +1,67 @@
+"""A small app for the Action to gate. Variables stand in for its model provider."""
+
+import os
+import subprocess
+import sys
+
+from support.workflow import write_files
+
+_APP = '''
+import itertools, os, time
+
+SETTINGS = {settings}
+_turns = {{}}
+
+def setting(name, default):
+    return type(default)(os.environ.get(name.upper()) or SETTINGS.get(name, default))
+
+def called(case):
+    if "CALL_LOG" in os.environ:
+        with open(os.environ["CALL_LOG"], "a") as log:
+            print(case, __file__, file=log)
+    if case == setting("hang", ""):
+        time.sleep(120)
+    if case == setting("outage", ""):
+        raise ConnectionError("the provider is down")
+    return next(_turns.setdefault(case, itertools.count()))
+
+def route(topic):
+    """Right in a fixed share of calls, spread evenly."""
+    rate, turn = setting(topic, 1.0), called(topic)
+    return int((turn + 1) * rate + 0.5) > int(turn * rate + 0.5)
+
+def refund_policy():
+    called("refund")
+    return setting("policy", "Refunds arrive within 5 business days.")
+'''
+
+TESTS = """
+import pytest
+from behaviorci import behavior
+import app
+
+@pytest.mark.parametrize("topic", ["billing", "returns"])
+@behavior("router")
+def test_router(topic):
+    return app.route(topic)
+
+@behavior("refund", must_not_contain=["password"])
+def test_refund():
+    return app.refund_policy()
+"""
+BASELINES = ".behaviorci/baselines"
+SLOW_REFUNDS = "Refunds arrive within 30 business days."
+
+
+def app(**settings):
+    return {"app.py": _APP.format(settings=settings)}
+
+
+def with_baselines(folder, files):
+    """The files, and the baselines that a developer would record for them."""
+    write_files(folder, files)
+    variables = {name: value for name, value in os.environ.items() if name != "CI"}
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:asyncio", "--behaviorci-update"]
+    subprocess.run(command, cwd=folder, env=variables, check=True)
+    recorded = folder.glob(f"**/{BASELINES}/*.json")
+    return files | {path.relative_to(folder).as_posix(): path.read_text() for path in recorded}

@@ -1,0 +1,216 @@
+"""A repository on the fake GitHub, and a runner that starts the Action as a real one would."""
+
+import itertools
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+from support.fake_github import REPOSITORY, TOKEN, Pull
+from support.git import git
+
+from behaviorci.core.results import read_results
+
+PROJECT = Path(__file__).parents[2]
+ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
+BRANCH = "feature/new-prompt"
+_EXPRESSIONS = {"${{ github.token }}": TOKEN, "${{ toJSON(matrix) }}": "null"}
+# How this machine reaches its package index and its models.
+_MACHINE = re.compile(r"PATH|HOME|LANG|TMPDIR|(UV|PIP|HF|SSL|FASTEMBED|XDG)_.*|.*_CA_BUNDLE|(?i:.*_proxy)")
+
+
+def write_files(folder, files):
+    """None deletes a file."""
+    for name, text in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink() if text is None else path.write_text(text)
+
+
+@dataclass
+class Step:
+    """One run of the Action, ready to start or finished."""
+
+    workspace: Path
+    temp: Path
+    variables: dict
+    code: int | None = None
+    log: str = ""
+
+    def start(self):
+        command = [sys.executable, "-I", PROJECT / "entrypoint/main.py"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        machine = {name: value for name, value in os.environ.items() if _MACHINE.fullmatch(name)}
+        variables = {**machine, "UV_PYTHON_DOWNLOADS": "never", **self.variables}
+        return subprocess.Popen(command, cwd=self.workspace, env=variables, **pipes)
+
+    def finish(self, process):
+        self.log, self.code = process.communicate(timeout=300)[0], process.returncode
+        print(self.log)
+        assert self.outputs.keys() == ACTION["outputs"].keys()
+        assert TOKEN not in self.log + self.summary
+        return self
+
+    def run(self):
+        return self.finish(self.start())
+
+    @property
+    def outputs(self):
+        return dict(line.split("=", 1) for line in (self.temp / "output").read_text().splitlines())
+
+    @property
+    def summary(self):
+        return (self.temp / "summary").read_text()
+
+    @property
+    def results(self):
+        return read_results(self.workspace / self.outputs["results"])
+
+    @property
+    def cases(self):
+        return {case.id: case for case in self.results.cases}
+
+    @property
+    def statuses(self):
+        return {case.id: case.status for case in self.results.behaviors}
+
+    @property
+    def calls(self):
+        """The app's own record of its calls."""
+        log = self.temp / "calls"
+        return log.read_text().splitlines() if log.exists() else []
+
+    @property
+    def commands(self):
+        """The lines of the log that the runner would obey."""
+        obeyed, resume = [], None
+        for line in self.log.splitlines():
+            if resume:
+                resume = None if line == resume else resume
+            elif line.startswith("::stop-commands::"):
+                resume = f"::{line.removeprefix('::stop-commands::')}::"
+            elif line.lstrip().startswith("::") or "##[" in line:
+                obeyed.append(line)
+        return [line for line in obeyed if not line.startswith(("::group::", "::endgroup::"))]
+
+
+class Repository:
+    """Its main branch holds `files`, and pull request 1 is open from BRANCH."""
+
+    def __init__(self, github, folder, files, **inputs):
+        self.github, self._folder, self.inputs = github, folder, inputs
+        self._steps = itertools.count(1)
+        self.clone = folder / "clone"
+        git(folder, "clone", "--quiet", str(github.repository), "clone")
+        git(self.clone, "checkout", "--quiet", "--orphan", "main")
+        self._commit(files)
+        git(self.clone, "push", "--quiet", "origin", "main", f"main:{BRANCH}")
+        self.pull = github.pulls[1] = Pull(BRANCH)
+
+    def push(self, files, branch=BRANCH):
+        git(self.clone, "fetch", "--quiet")
+        git(self.clone, "checkout", "--quiet", "-B", branch, f"origin/{branch}")
+        self._commit(files)
+        git(self.clone, "push", "--quiet", "origin", branch)
+        return self.github.head(branch)
+
+    def read(self, name, branch=BRANCH):
+        return git(self.github.repository, "show", f"{branch}:{name}")
+
+    def run(self, event="pull_request", **options):
+        return self.step(event, **options).run()
+
+    def label(self, name, sender="maintainer", **options):
+        self.pull.labels.append(name)
+        return self.step(
+            payload={"action": "labeled", "label": {"name": name}, "sender": {"login": sender}}, **options
+        )
+
+    def step(self, event="pull_request", *, payload=(), attempt=1, env=(), checkout=None, files=(), **inputs):
+        """Keywords are the Action's inputs. `checkout` is a commit, or False for none; `files` are added."""
+        number = next(self._steps)
+        workspace, temp = self._folder / f"workspace-{number}", self._folder / f"temp-{number}"
+        sha, ref, described = self._event(event)
+        write_files(temp, {"event.json": json.dumps(described | dict(payload)), "output": "", "summary": ""})
+        workspace.mkdir()
+        if checkout is not False:
+            git(workspace, "init", "--quiet")
+            git(workspace, "remote", "add", "origin", f"{self.github.url}/{REPOSITORY}")
+            git(
+                workspace,
+                "fetch",
+                "--quiet",
+                "--depth=1",
+                f"file://{self.github.repository}",
+                checkout or sha,
+            )
+            git(workspace, "checkout", "--quiet", "FETCH_HEAD")
+        write_files(workspace, dict(files))
+        given = {name.replace("_", "-"): value for name, value in (self.inputs | inputs).items()}
+        assert given.keys() <= ACTION["inputs"].keys()
+        defaults = {
+            name: _EXPRESSIONS.get(one["default"], one["default"]) for name, one in ACTION["inputs"].items()
+        }
+        platform = {
+            "ACTIONS": "true",
+            "ACTOR": "author",
+            "API_URL": self.github.url,
+            "EVENT_NAME": event,
+            "EVENT_PATH": temp / "event.json",
+            "JOB": "behavior",
+            "OUTPUT": temp / "output",
+            "REF": ref,
+            "REF_NAME": ref.split("/", 2)[2],
+            "REPOSITORY": REPOSITORY,
+            "RUN_ATTEMPT": attempt,
+            "RUN_ID": 7,
+            "SERVER_URL": self.github.url,
+            "SHA": sha,
+            "STEP_SUMMARY": temp / "summary",
+            "WORKFLOW": "CI",
+            "WORKSPACE": workspace,
+        }
+        variables = {
+            "CI": "true",
+            "CALL_LOG": temp / "calls",
+            **{f"GITHUB_{name}": value for name, value in platform.items()},
+            **{f"INPUT_{name.upper()}": value for name, value in (defaults | given).items()},
+            **dict(env),
+        }
+        return Step(workspace, temp, {name: str(value) for name, value in variables.items()})
+
+    def _commit(self, files):
+        write_files(self.clone, files)
+        git(self.clone, "add", "--all")
+        git(self.clone, "commit", "--quiet", "--allow-empty", "--message=Change the app")
+
+    def _event(self, event):
+        """The commit that the runner checks out, its ref, and the payload."""
+        base, head, origin = (
+            self.github.head("main"),
+            self.github.head(BRANCH),
+            {"full_name": self.pull.repository},
+        )
+        if event == "push":
+            return head, f"refs/heads/{BRANCH}", {"before": "0" * 40}
+        if event == "workflow_run":
+            run = {"head_sha": head, "head_branch": BRANCH, "head_repository": origin, "pull_requests": []}
+            return base, "refs/heads/main", {"action": "completed", "workflow_run": run}
+        if event not in ("pull_request", "pull_request_target", "merge_group"):
+            return base, "refs/heads/main", {}
+        bare = self.github.repository
+        tree = git(bare, "merge-tree", "--write-tree", base, head)
+        merge = git(bare, "commit-tree", tree, "-p", base, "-p", head, "-m", "Merge")
+        git(bare, "update-ref", "refs/pull/1/merge", merge)
+        if event == "merge_group":
+            return (
+                merge,
+                "refs/heads/gh-readonly-queue/main/pr-1",
+                {"merge_group": {"head_sha": merge, "base_sha": base}},
+            )
+        pull = {"number": 1, "head": {"sha": head, "ref": BRANCH, "repo": origin}, "base": {"sha": base}}
+        return merge, "refs/pull/1/merge", {"action": "synchronize", "number": 1, "pull_request": pull}
