@@ -59,13 +59,13 @@ class BaselineStore:
         """Fold the journals of the files that were used into those files."""
         for path in list(self._files):
             if _journal(path).exists():
-                self.remove(path, ())
+                self._fold(path)
 
     def flush_if_cheap(self, path: Path) -> None:
         """For callers that record case by case: a large file is rewritten only as often as it grows by a quarter."""
         size = path.stat().st_size if path.exists() else 0
         if _journal(path).exists() and (size < _SMALL_FILE or 4 * _journal(path).stat().st_size > size):
-            self.remove(path, ())
+            self._fold(path)
 
     def remove(self, path: Path, case_ids: Collection[str]) -> None:
         """Rewrite the file without these cases, and delete it once it is empty."""
@@ -77,6 +77,12 @@ class BaselineStore:
                 path.unlink(missing_ok=True)
             _journal(path).unlink(missing_ok=True)
         self._files.pop(path, None)
+
+    def _fold(self, path: Path) -> None:
+        try:
+            self.remove(path, ())
+        except BehaviorError as error:
+            raise BehaviorError(f"{error} The new baselines are safe in {_journal(path).name}.") from None
 
     def _count(self, folder: Path) -> int:
         stamp = _stamp(folder)

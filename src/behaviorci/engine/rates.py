@@ -11,7 +11,7 @@ from behaviorci.engine.signal import RATE_FLOOR, Sizing
 
 DETECT_SHARE = 0.5
 # How much likelier "unchanged" must be than the `detect` drop before sampling stops.
-PASS_ODDS = 10.0
+PASS_ODDS = 9.0
 
 
 class RateSignal:
@@ -38,7 +38,9 @@ class RateSignal:
             return True
         hits, count = self._good_new
         odds = hits * math.log(usual / dropped) + (count - hits) * math.log((1 - usual) / (1 - dropped))
-        return odds >= math.log(PASS_ODDS)
+        # A shaky baseline can prove less, so less is lost by stopping.
+        by_default = "rate" not in self._sizing.settings.detect
+        return odds >= math.log(PASS_ODDS * (usual**2 if by_default else 1))
 
     def pvalue(self) -> float | None:
         hits, count = self._old[0] + self._new[0], self._old[1] + self._new[1]
@@ -105,9 +107,12 @@ def _wilson(rate: float, count: int, z: float = 1.959964) -> tuple[float, float]
 
 @lru_cache(maxsize=4096)
 def _provable_rate(hits: int, count: int, cap: int, level: float) -> float | None:
-    """The highest rate that would be significant once all samples are in."""
+    """The highest rate that the last look proves to be a drop 4 times in 5."""
     low, high = -1, cap
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (middle, high) if fisher_drop(hits, count, middle, cap) <= level else (low, middle)
-    return None if low < 0 else low / cap
+    if low < 0:
+        return None
+    rate = low / cap
+    return rate - 0.84 * math.sqrt(rate * (1 - rate) / cap)

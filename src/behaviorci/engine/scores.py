@@ -63,9 +63,12 @@ class ScoreSignal:
 
     def change(self) -> Change:
         old, new = self._pooled[: len(self._old)], self._pooled[len(self._old) :]
+        capped = int((old != self._old).sum() + (new != self._new).sum())
+        # Plain means are easier to check, so they are shown unless the outliers would tell another story.
+        if capped and math.isclose(new.mean() - old.mean(), self._new.mean() - self._old.mean(), rel_tol=0.1):
+            old, new, capped = self._old, self._new, 0
         effect, low, high = mean_difference(old, new)
         before, after = number(float(old.mean())), number(float(new.mean()))
-        capped = int((old != self._old).sum() + (new != self._new).sum())
         remark = f" ({capped} outlier{'s' * (capped > 1)} capped)" if capped else ""
         direction = "drop" if self._polarity == HIGHER_BETTER else "rise"
         return Change(

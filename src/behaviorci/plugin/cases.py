@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import pytest
 
 from behaviorci.core.baselines import BASELINE_FOLDER, file_name
-from behaviorci.core.codec import digest
+from behaviorci.core.codec import digest, dumps
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.settings import Settings
 from behaviorci.core.verdicts import Source
@@ -47,13 +48,11 @@ def case_of(item: pytest.Item, behavior: Behavior, settings: Settings, context: 
     given_id: str = callspec.id if callspec else ""
     context.redactor.learn(values.items())
     has_address = bool(_ADDRESS.search(given_id))
-    # pytest names an object by its argument and position, as in "model0". Then only its state identifies it.
-    unnamed = {
-        name for name in values if has_address or re.search(rf"(^|-){re.escape(name)}\d+($|-)", given_id)
-    }
+    unnamed = {name for name, value in values.items() if has_address or _is_positional(given_id, name, value)}
     parameters = {name: describe(value, with_state=name in unnamed) for name, value in values.items()}
-    parameter_id = _ADDRESS.sub("", given_id) + f"-{digest(parameters, 6)}" if has_address else given_id
-    parameter_id = context.redactor.text(parameter_id).replace(context.root.as_posix() + "/", "")
+    parameter_id = context.portable(_ADDRESS.sub("", given_id))
+    if has_address:
+        parameter_id += f"-{digest(context.portable(dumps(parameters)), 6)}"
     source = source_of(item, context)
     definition = Definition(
         f"{behavior.id}[{parameter_id}]" if callspec else behavior.id,
@@ -66,3 +65,9 @@ def case_of(item: pytest.Item, behavior: Behavior, settings: Settings, context: 
     )
     path = context.root / BASELINE_FOLDER / file_name(behavior.id)
     return PytestCase(behavior, definition, path, source, bool(unnamed))
+
+
+def _is_positional(given_id: str, name: str, value: object) -> bool:
+    """pytest numbers what it cannot name, as in "model0" or "<lambda>1". Then only its state identifies it."""
+    stems = {name, value.__name__} if isinstance(value, FunctionType) else {name}
+    return any(re.search(rf"(^|-){re.escape(stem)}_?\d+($|-)", given_id) for stem in stems)

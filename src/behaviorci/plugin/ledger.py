@@ -145,7 +145,7 @@ class Ledger:
         for report in self._watch.failures:
             if (test := redact(report.nodeid)) not in explained:
                 ran = isinstance(report, pytest.TestReport)
-                line = (report.location[1] or 0) + 1 if ran else 1
+                line = (report.location[1] or 0) + 1 if ran and report.location else 1
                 title = f"{test} {'failed' if ran else 'could not be collected'}"
                 details = redact(report.longreprtext)[-_DETAILS_LENGTH:]
                 problems[title] = Problem("test", title, details, Source(test.partition("::")[0], line, test))

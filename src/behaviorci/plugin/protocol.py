@@ -151,7 +151,7 @@ class Sampler:
         if report and report.skipped:
             if hasattr(report, "wasxfail"):
                 reason = ": ".join(
-                    filter(None, ("expected to fail", report.wasxfail, verdict and verdict.reason))
+                    filter(None, ("expected to fail", report.wasxfail, verdict.reason if verdict else ""))
                 )
             else:
                 reason = (

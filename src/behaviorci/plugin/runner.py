@@ -141,9 +141,7 @@ class Runner:
         try:
             self._context.store.flush()
         except BehaviorError as error:
-            self._options.say(
-                f"BehaviorCI: {error} The new baselines are safe in the .pending file beside it."
-            )
+            self._options.say(f"BehaviorCI: {error}")
 
     def _is_selected(self, item: pytest.Item) -> bool:
         is_behavior, only = item.get_closest_marker("behavior") is not None, self._context.plan.only

@@ -97,5 +97,9 @@ class RunContext:
         """In CI a missing baseline is not made unasked: it would record whatever the change broke."""
         return self.mode == "update" or (not has_baseline and (self.mode == "record" or not self.in_ci))
 
+    def portable(self, text: str) -> str:
+        """Without secrets, which rotate, and without the checkout's place, which differs in CI."""
+        return self.redactor.text(text).replace(self.root.as_posix() + "/", "")
+
     def relative(self, path: Path) -> str:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()

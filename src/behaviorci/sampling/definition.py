@@ -4,14 +4,13 @@ import inspect
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
-from pathlib import Path
 from typing import Any
 
 from behaviorci.core.codec import digest, dumps
 from behaviorci.core.errors import BehaviorError
-from behaviorci.core.redaction import Redactor
 from behaviorci.core.settings import Settings
 from behaviorci.core.verdicts import SUITE
+from behaviorci.sampling.context import RunContext
 from behaviorci.sampling.guards import Guards
 from behaviorci.sampling.metrics import Metric, SemanticMatch
 from behaviorci.sampling.outputs import NotDataError, plain
@@ -43,7 +42,7 @@ class Definition:
     def compares_output(self) -> bool:
         return not self.metrics or any(isinstance(metric, SemanticMatch) for metric in self.metrics)
 
-    def fingerprint(self, redactor: Redactor, root: Path) -> dict[str, str]:
+    def fingerprint(self, context: RunContext) -> dict[str, str]:
         scored = (metric for metric in self.metrics if not isinstance(metric, SemanticMatch))
         metrics = sorted(
             [metric.name, str(metric.kind), metric.polarity, *metric.options()] for metric in scored
@@ -53,11 +52,8 @@ class Definition:
             "metrics": [*metrics, self.compares_output] if metrics else None,
             "expected value": describe(self.expected, with_state=True),
         }
-        # Hashed without secrets, which rotate, and without the checkout's place, which differs in CI.
         return {
-            name: digest(redactor.text(dumps(part)).replace(root.as_posix() + "/", ""))
-            for name, part in parts.items()
-            if part is not None
+            name: digest(context.portable(dumps(part))) for name, part in parts.items() if part is not None
         }
 
 

@@ -5,7 +5,6 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,10 @@ from behaviorci.sampling.metrics import Duration, Metric, PassRate, SemanticMatc
 from behaviorci.sampling.outputs import NotDataError, as_text, kind_of, plain
 
 _OUR_CODE = str(Path(__file__).parent.parent)
-_RETURN_SOMETHING = "Return text, a bool, a number, JSON-like data or steps(...); a test that only asserts needs metrics=[PassRate()]"
+_RETURN_SOMETHING = (
+    "Return text, a bool, a number, JSON-like data or steps(...)."
+    " A test that only asserts needs metrics=[PassRate()]."
+)
 
 
 @dataclass
@@ -31,7 +33,6 @@ class Draw:
     scores: dict[SignalSpec, float] = field(default_factory=dict)
     kind: Kind | None = None  # Of the output, where that is compared.
     seconds: float = 0.0
-    at: str = ""
     error: BaseException | None = None
     breaches: list[Breach] = field(default_factory=list)
     evidence: str = ""  # What broke a rule.
@@ -110,8 +111,6 @@ def _classify(result: Draw, raw: Any) -> None:
     if result.kind in ("rate", "score"):
         name = "pass rate" if result.kind == "rate" else "score"
         result.scores[SignalSpec(name, result.kind)] = _finite(OUTPUT, result.output)
-    else:
-        result.at = datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 def _miss(result: Draw, definition: Definition, error: BaseException) -> None:

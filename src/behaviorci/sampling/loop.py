@@ -222,7 +222,7 @@ class CaseRun:
         plan, settings = self._context.plan, self._settings
         if settings.cache_key is None or self._earlier or plan.exhaustive or plan.memory.suite_failed:
             return ""
-        fingerprint = self.definition.fingerprint(self._context.redactor, self._context.root)
+        fingerprint = self.definition.fingerprint(self._context)
         place = self._context.relative(self._path), self.definition.id
         return digest(
             [place, fingerprint, repr(self.definition.guards), settings.cache_key, settings.model], 32

@@ -35,7 +35,7 @@ def make_baseline(definition: Definition, tally: Tally, context: RunContext) -> 
     return Baseline(
         signals,
         tuple(samples),
-        definition.fingerprint(context.redactor, context.root),
+        definition.fingerprint(context),
         definition.test_file,
         settings.model,
         context.commit,
@@ -57,7 +57,7 @@ def require_gateable(tally: Tally, settings: Settings) -> None:
 
 def mismatch(definition: Definition, baseline: Baseline, context: RunContext) -> str:
     """Why this baseline cannot judge this case, if so."""
-    ours, theirs = definition.fingerprint(context.redactor, context.root), baseline.fingerprint
+    ours, theirs = definition.fingerprint(context), baseline.fingerprint
     settings = definition.settings
     changed = [part for part in sorted(ours | theirs) if ours.get(part) != theirs.get(part)]
     if (len(baseline.samples) if baseline.centroid else None) != settings.samples:

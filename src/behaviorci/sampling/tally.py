@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
+from datetime import datetime
 
 from behaviorci.core.redaction import Redactor
 from behaviorci.core.samples import OUTPUT, Kind, Sample, SignalSpec
@@ -83,4 +84,7 @@ class Tally:
                 self._specs[spec.name] = spec
         scores = {spec.name: value for spec, value in draw.scores.items()}
         output = draw.output if self._keeps_text and draw.output == draw.output else None
-        return Sample(self._redactor.json(output), scores, None, seconds, draw.at)
+        # The clock tells today's date from a fact in text. Beside scores, once a case is enough.
+        timed = self.calls == 1 or draw.kind not in (None, "rate", "score")
+        at = datetime.now().astimezone().isoformat(timespec="seconds") if timed else ""
+        return Sample(self._redactor.json(output), scores, None, seconds, at)
