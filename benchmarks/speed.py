@@ -1,0 +1,222 @@
+"""Time the product beside plain pytest and signaltest, with agents that answer at once.
+
+    python speed.py              every row
+    python speed.py scale text   some of: numeric compare unrelated text scale workers
+
+Each tool is installed with uv into an environment of its own. Exit status 1 means that a target was missed.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+PACKAGES = {
+    "plain": ["pytest"],
+    "behaviorci": [str(Path(__file__).resolve().parent.parent)],
+    "xdist": [str(Path(__file__).resolve().parent.parent), "pytest-xdist"],
+    "signaltest": ["pytest", "signaltest==0.7.0"],
+}
+scratch = tempfile.TemporaryDirectory()
+missed = []
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+    output: str
+
+
+@cache
+def environment(tool):
+    folder = Path(scratch.name, tool)
+    subprocess.run(["uv", "venv", "-q", "--python", sys.executable, folder], check=True)
+    install = ["uv", "pip", "install", "-q", "--compile-bytecode", "--reinstall-package", "pytest-behaviorci"]
+    subprocess.run([*install, "--python", folder, *PACKAGES[tool]], check=True)
+    return folder / "bin"
+
+
+def project(source):
+    folder = Path(tempfile.mkdtemp(dir=scratch.name))
+    (folder / "pyproject.toml").write_text("[tool.pytest.ini_options]\n")
+    (folder / "test_it.py").write_text(textwrap.dedent(source))
+    return folder
+
+
+def run(tool, folder, program, *arguments, repeats=1, **variables):
+    """The quickest of some runs."""
+    command, costs = [environment(tool) / program, *arguments], []
+    variables = {name: value for name, value in os.environ.items() if name != "CI"} | variables
+    for _ in range(repeats):
+        started = time.perf_counter()
+        with subprocess.Popen(
+            command, cwd=folder, env=variables, stdout=subprocess.PIPE, text=True
+        ) as process:
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if os.waitstatus_to_exitcode(status) not in (0, 1):
+            raise RuntimeError(output)
+        costs.append(Cost(time.perf_counter() - started, usage.ru_maxrss / 1024, output))
+    return min(costs, key=lambda cost: cost.seconds)
+
+
+def show(name, figures, holds=None):
+    print(f"{name:46}{figures}  {'' if holds is None else 'ok' if holds else 'MISSED'}", flush=True)
+    if holds is False:
+        missed.append(name)
+
+
+def numeric():
+    source = """
+        import random, pytest
+        from {tool} import Case, Numeric, assert_no_regression
+        @pytest.mark.parametrize("n", range(200))
+        def test_it(n):
+            case = Case(f"case{{n}}", lambda: random.gauss(0.7, 0.08), None, Numeric("score", "higher_better"))
+            assert_no_regression(case, "baselines/all.json")
+    """
+    rows = {
+        "signaltest": ("signaltest", source.format(tool="signaltest")),
+        "function API": ("behaviorci", source.format(tool="behaviorci")),
+        "@behavior": ("behaviorci", SCORES.format(size=200, seconds=0, workers=1)),
+    }
+    seconds = {}
+    for name, (tool, text) in rows.items():
+        run(tool, folder := project(text), "pytest", "-q")
+        seconds[name] = run(tool, folder, "pytest", "-q", repeats=3).seconds
+    peer = seconds.pop("signaltest")
+    for name, ours in seconds.items():
+        show(
+            f"200 numeric cases, {name}",
+            f"{ours:.2f} s, signaltest {peer:.2f} s: {peer / ours:.1f}x",
+            peer / ours >= 3,
+        )
+
+
+def compare():
+    source = """
+        import random, sys, timeit
+        from {tool} import compare_scores
+        old, new = ([random.gauss(mean, 0.08) for _ in range({size})] for mean in (0.7, 0.68))
+        print(min(timeit.repeat(lambda: compare_scores(old, new), number=1, repeat=20 if {size} < 100 else 2)))
+    """
+    for size in (30, 10_000):
+        ours, peer = (
+            run(tool, project(source.format(tool=tool, size=size)), "python", "test_it.py")
+            for tool in ("behaviorci", "signaltest")
+        )
+        mine, theirs = float(ours.output), float(peer.output)
+        figures = f"{mine * 1000:.1f} ms, signaltest {theirs * 1000:.0f} ms: {theirs / mine:.0f}x; {ours.megabytes:.0f} MB"
+        show(f"compare_scores, {size:,} a side", figures, theirs / mine >= 5 and ours.megabytes < 500)
+
+
+def unrelated():
+    plain, ours, peer = (
+        run(tool, project("def test_it(): pass"), "pytest", "-q", repeats=15).seconds
+        for tool in ("plain", "behaviorci", "signaltest")
+    )
+    figures = f"{ours / plain:.2f}x plain pytest's {plain:.2f} s, signaltest {peer / plain:.1f}x"
+    show("An unrelated one-test run", figures, ours / plain <= 1.15)
+
+
+def text():
+    folder = project("""
+        import pydoc_data.topics, random, time
+        from behaviorci import Case, run_suite
+        words = " ".join(pydoc_data.topics.topics.values()).split()
+        def agent(n):
+            passage = words[n * 200 :][:140]
+            return lambda: " ".join(word for word in passage if random.random() < 0.72)
+        cases = [Case(f"case{n}", agent(n)) for n in range(200)]
+        if __name__ == "__main__":
+            run_suite(cases, "all.json")
+    """)
+    embedding = """
+        import json, time
+        from behaviorci.core.settings import DEFAULT_EMBEDDING_MODEL as model
+        from behaviorci.engine.text.embedding import embed
+        texts = [s["output"] for case in json.load(open("all.json"))["cases"].values() for s in case["samples"]]
+        embed(["warm"], model)
+        started = time.perf_counter()
+        embed(texts, model)
+        print(time.perf_counter() - started)
+    """
+    run("behaviorci", folder, "python", "test_it.py")
+    ours = run("behaviorci", folder, "python", "test_it.py").seconds
+    whole = float(run("behaviorci", folder, "python", "-c", textwrap.dedent(embedding)).output)
+    show(
+        "200 unchanged text cases",
+        f"{ours:.1f} s, {ours / whole:.1%} of embedding's {whole:.0f} s",
+        ours <= whole / 4,
+    )
+
+
+SCORES = """
+    import os, random, time, pytest
+    from behaviorci import behavior
+    @pytest.mark.parametrize("n", range({size}))
+    @behavior("score", workers={workers})
+    def test_it(n):
+        if {seconds} and not os.environ.get("QUICK"):
+            time.sleep({seconds})
+        return random.gauss(0.2 if os.environ.get("BROKEN") else 0.7, 0.08)
+"""
+
+
+def scale():
+    steps = {
+        "record": ("pytest", "-q"),
+        "check": ("pytest", "-q", "--behaviorci-json=r.json"),
+        "gate": ("behaviorci", "gate", "r.json"),
+        "report": ("behaviorci", "report", "r.json", "--format", "html"),
+    }
+    folders = [project(SCORES.format(size=size, seconds=0, workers=1)) for size in (500, 5000)]
+    for name, command in steps.items():
+        small, large = (run("behaviorci", folder, *command) for folder in folders)
+        ratio = large.seconds / small.seconds
+        figures = f"{small.seconds:.1f} s and {large.seconds:.1f} s: {ratio:.1f}x; {large.megabytes:.0f} MB"
+        show(f"500 and 5,000 cases, {name}", figures, ratio <= 12 and large.megabytes < 1024)
+    broken = run("behaviorci", folders[1], *steps["check"], BROKEN="1")
+    show("5,000 cases that all fail", f"{broken.seconds:.1f} s; {broken.megabytes:.0f} MB")
+
+
+def workers():
+    serial, concurrent = (project(SCORES.format(size=50, seconds=0.2, workers=count)) for count in (1, 8))
+    suite = project("""
+        import os, random, time
+        from behaviorci import Case, run_suite
+        def agent():
+            time.sleep(0 if os.environ.get("QUICK") else 0.2)
+            return random.gauss(0.7, 0.08)
+        run_suite([Case(f"case{n}", agent) for n in range(50)], "all.json", workers=8)
+    """)
+    rows = {
+        "serial": (serial, "pytest", "-q"),
+        "pytest -n 8": (serial, "pytest", "-q", "-n", "8"),
+        "run_suite(workers=8)": (suite, "python", "test_it.py"),
+        "@behavior(workers=8)": (concurrent, "pytest", "-q"),
+    }
+    seconds = {}
+    for name, command in rows.items():
+        run("xdist", *command, QUICK="1")
+        seconds[name] = run("xdist", *command).seconds
+    alone = seconds.pop("serial")
+    for name, taken in seconds.items():
+        show(
+            f"50 cases at 0.2 s, {name}",
+            f"{taken:.1f} s, serial {alone:.1f} s: {alone / taken:.1f}x",
+            alone / taken >= 4,
+        )
+
+
+if __name__ == "__main__":
+    benchmarks = {row.__name__: row for row in (numeric, compare, unrelated, text, scale, workers)}
+    for name in sys.argv[1:] or benchmarks:
+        benchmarks[name]()
+    sys.exit(bool(missed))
