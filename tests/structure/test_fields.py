@@ -149,6 +149,7 @@ def test_what_varies_by_itself_neither_fails_nor_hides_a_change(volatile, later)
         (lambda call: {token(call): 1}, {}),
         (lambda call: f"{call.now:%Y-%m-%d}", lambda call: f"{call.now + timedelta(days=1):%Y-%m-%d}"),
         (token, ""),
+        (lambda call: token(call) if call.number % 5 else "unknown", "unknown"),
         (lambda call: {token(call): {"state": "open"}}, lambda call: {token(call): {"state": "shut"}}),
         (lambda call: ["urgent", token(call)], lambda call: ["calm", token(call)]),
         (lambda call: call.sample("abcd", 4), lambda call: call.sample("abcx", 4)),

@@ -52,6 +52,13 @@ class Column:
     def constant(self) -> bool:
         return self.values.count(self.values[0]) == len(self.values)
 
+    @property
+    def alike(self) -> bool:
+        """Whether every sample here holds the very same JSON. Equality alone would take true for 1."""
+        held = self.by_sample().values()
+        first = next(iter(held))
+        return all(values == first for values in held) and len(set(map(repr, held))) == 1
+
     def in_baseline(self, samples: int) -> int:
         return (samples & ((1 << self.old_count) - 1)).bit_count()
 
@@ -100,12 +107,14 @@ class Column:
     def recurring(self) -> tuple[dict[Any, int], int | None]:
         """The holders of each value that is worth following, and the samples with a value of their own.
 
-        The latter is None when that is the baseline's habit, as with ids. Then only its facts are followed.
+        The latter is None when that is the baseline's habit, as with ids. Then only its repeats are followed.
         """
         holders = self.holders()
         inventive = union(samples for samples in holders.values() if self.in_baseline(samples) == 1)
         if self.in_baseline(inventive) > max(1, self.old_samples / 2):
-            return self.facts(), None
+            return {
+                value: samples for value, samples in holders.items() if self.in_baseline(samples) > 1
+            }, None
         repeated = {value: samples for value, samples in holders.items() if samples.bit_count() > 1}
         return repeated, union(samples for value, samples in holders.items() if value not in repeated)
 

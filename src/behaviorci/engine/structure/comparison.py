@@ -87,10 +87,9 @@ def suspicion_bar(noisy_fields: int) -> float:
     """The log odds of "changed" against "unchanged" that a noisy field must stay below for a pass.
 
     A lone field must speak for "unchanged", like any other signal. Among many, one always looks odd by
-    chance, so the bar comes to grow with their number and the cost of a pass stays level.
+    chance and all must look usual at once, so the bar rises with the square of their number.
     """
-    count = max(noisy_fields, 1)
-    return math.log(count**2 / (count + PASS_ODDS - 1))
+    return STRICT_BAR + 2 * math.log(max(noisy_fields, 1))
 
 
 def _example(samples: Sequence[Sample], wanted: int) -> Any:

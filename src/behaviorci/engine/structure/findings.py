@@ -79,10 +79,9 @@ class Findings:
 
     def masked(self, column: Column) -> Column:
         """These strings without what `ignore` matches, and without dates that follow the clock."""
-        old, distinct = column.old_values, set(column.values)
-        # Masking is slow, and words that the baseline also used cannot have moved with the clock.
-        if not self._patterns and distinct <= set(old) and not any(map(_TWO_DIGITS.search, distinct)):
+        if not self._patterns and not _may_follow_clock(column):
             return column
+        old = column.old_values
         timed = [(text, self._samples[owner].at) for owner, text in column]
         before, after = mask_samples(timed[: len(old)], timed[len(old) :], self._patterns)
         return column.holding(before + after)
@@ -125,6 +124,14 @@ def shown(value: Any) -> str:
     if isinstance(value, str) and len(value) > _LONGEST_SHOWN:
         value = f"{value[: _LONGEST_SHOWN // 2]}…{value[-_LONGEST_SHOWN // 2 :]}"
     return json.dumps(value, ensure_ascii=False)
+
+
+def _may_follow_clock(column: Column) -> bool:
+    """Masking is slow, so it spares ids, and plain words that the baseline also used."""
+    distinct = set(column.values)
+    if len(distinct) == len(column):
+        return is_prose(column)
+    return not distinct <= set(column.old_values) or any(map(_TWO_DIGITS.search, distinct))
 
 
 def _rounded(value: float) -> float:

@@ -67,7 +67,7 @@ class FrequencySignal:
         if self._harmful and (self._harmful[0].pvalue <= SUSPICION or not self.settled()):
             return self._describe(self._harmful[0])
         for shift in self._shifts:
-            if shift.aspect.harmless and shift.rise > 0:
+            if shift.aspect.harmless and shift.rise > 0 and shift.pvalue <= SUSPICION:
                 return self._describe(shift, severity=0.0, reworded=True)
         return self._comparison.no_change()
 

@@ -18,7 +18,7 @@ def naming_key(items: Column) -> str | None:
         names = items.baseline.holding(item[key] for item in objects)
         kinds = set(map(type, names.values))
         is_label = (kinds == {str} and not is_prose(names)) or (kinds == {int} and is_identifier(key))
-        if is_label and are_distinct(names) and names.recurring()[1] is not None:
+        if is_label and _are_distinct(names) and names.recurring()[1] is not None:
             candidates.append((kinds == {int}, len(set(names.values)), key))
     return min(candidates)[2] if candidates else None
 
@@ -28,8 +28,8 @@ def are_names(items: Column) -> bool:
     old = items.baseline
     kinds = set(map(type, old.values))
     if kinds == {int}:
-        return are_distinct(old) and bool(out_of_order(old))
-    return kinds == {str} and are_distinct(old)
+        return _are_distinct(old) and bool(out_of_order(old))
+    return kinds == {str} and _are_distinct(old)
 
 
 def out_of_order(names: Column) -> int:
@@ -48,6 +48,6 @@ def contains_in_order(names: Iterable[Hashable], wanted: Iterable[Hashable]) -> 
     return all(name in remaining for name in wanted)
 
 
-def are_distinct(names: Column) -> bool:
+def _are_distinct(names: Column) -> bool:
     """Whether no sample holds a name twice."""
     return len(set(names)) == len(names)

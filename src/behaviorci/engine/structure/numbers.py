@@ -1,5 +1,6 @@
 """One signal for all the numeric fields that vary, each free to fail in either direction."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -76,7 +77,7 @@ class NumberSignal:
 
     def _strays_suspect(self) -> bool:
         """Whether some field is far outside the baseline's range too often to be a rare outlier."""
-        reach = _STRAY * self._deviation
+        reach = (_STRAY + math.log10(len(self._columns))) * self._deviation  # More fields, more outliers.
         low, high = np.nanmin(self._old, axis=1) - reach, np.nanmax(self._old, axis=1) + reach
         strays = int(((self._new < low[:, None]) | (self._new > high[:, None])).sum(axis=1).max())
         comparison = self._comparison

@@ -10,7 +10,7 @@ from behaviorci.engine.signal import Signal, Sizing
 from behaviorci.engine.structure.columns import STABLE, Column, sample_set, union
 from behaviorci.engine.structure.comparison import Comparison
 from behaviorci.engine.structure.findings import Findings
-from behaviorci.engine.structure.lists import are_distinct, contains_in_order
+from behaviorci.engine.structure.lists import contains_in_order
 from behaviorci.engine.structure.paths import Ignored
 from behaviorci.engine.structure.survey import Survey
 
@@ -42,10 +42,11 @@ def trajectory_signals(
         _add_counts(findings, sequences)
         _add_precedence(findings, sequences, tools)
         _add_reordering(findings, sequences)
-    if not are_distinct(tools.baseline):
+    varying = [column for column in arguments.grouped(tools.values, str).values() if not column.alike]
+    if any(len(column.old_values) > column.old_samples for column in varying):
         _add_reordering(findings, _told_apart(tools, arguments))
     survey = Survey(findings)
-    for column in arguments.grouped(tools.values, str).values():
+    for column in varying:
         survey.read(column)
     return findings.signals()
 
