@@ -99,15 +99,17 @@ def mentions(text: str) -> Iterator[Mention]:
 
 
 def _read(parts: dict[str, str]) -> tuple[Kind, list[tuple[int, ...]]]:
-    for kind, names in (("weekday", _WEEKDAYS), ("month", MONTHS)):
-        if kind in parts:
-            return kind, [(names[parts[kind]],)] if parts[kind] in names else []  # type: ignore[return-value]
+    # A name can match the pattern and still be unknown, as with a Turkish İ for an i.
+    if "weekday" in parts:
+        return "weekday", [(_WEEKDAYS[parts["weekday"]],)] if parts["weekday"] in _WEEKDAYS else []
+    if "month" in parts:
+        return "month", [(MONTHS[parts["month"]],)] if parts["month"] in MONTHS else []
     if "hour" in parts:
         hour, minute = int(parts["hour"]), int(parts.get("minute") or parts.get("cjk_minute") or 0)
         if "meridiem" in parts:
             return "time", [(hour % 12 + 12 * parts["meridiem"].startswith("p"), minute)]
         either_half = 1 <= hour < 12 and not parts["hour"].startswith("0")
-        return "time", [(hour, minute), (hour + 12, minute)][: 1 + either_half] if hour <= 24 else []
+        return "time", [(hour + shift, minute) for shift in (0, 12)[: 1 + either_half] if hour <= 24]
     fields = {name[0]: part for name, part in parts.items()}
     year = int(fields.get("y", 0))
     if "first" in parts:

@@ -1,0 +1,221 @@
+"""A word, an operator or a pair of roles swapped in an otherwise equal sentence."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import product
+
+from behaviorci.engine.text.consensus import Consensus, Finding, quoted
+from behaviorci.engine.text.opposites import IMPLIED_NEGATIONS
+from behaviorci.engine.text.reading import Reading, Sentence, is_courtesy, keys_of, spell
+from behaviorci.engine.text.tokens import CONTENT_KINDS, Token
+
+# Bounds on the search for a sentence's counterpart, which keep long texts linear.
+_RAREST_KEYS = 6
+_SENTENCES_PER_KEY = 30
+_CANDIDATES = 4
+_MAX_ALIGNED_TOKENS = 80
+_MIN_OVERLAP = 0.3
+
+_MAX_HUNKS = 2
+_MAX_HUNK_WORDS = 6
+_MAX_CHANGED_SHARE = 0.34
+# Agreed words that may be missing elsewhere before a swapped word looks like one synonym among many.
+_MAX_OTHER_LOSSES = 1
+_SYMMETRIC = frozenset({"is", "are", "was", "ist", "es", "est", "是", "=", "==", "!=", "+", "*", "&&", "||"})
+_PARTIES = frozenset({"i", "we", "you"})
+
+
+@dataclass(frozen=True)
+class _Hunk:
+    old: Sentence
+    new: Sentence
+    old_start: int
+    new_start: int
+
+
+def edited_sentence(sample: Reading, baseline: Consensus) -> Finding | None:
+    present = set(sample.wordings)
+    missing = baseline.core - sample.counts.keys()
+    for keys, sentence, punctuated in zip(sample.wordings, sample.sentences, sample.punctuated, strict=True):
+        if baseline.rare(baseline.wordings[keys]):
+            for original, old in _counterparts(keys, present, baseline):
+                edit = _Edit(original, sentence, sample, baseline)
+                if finding := edit.swapped_roles(punctuated) or edit.swapped_words(missing):
+                    return dataclasses.replace(finding, example=old.text)
+    return None
+
+
+def _counterparts(
+    keys: tuple[str, ...], present: set[tuple[str, ...]], baseline: Consensus
+) -> Iterator[tuple[Sentence, Reading]]:
+    """The baseline's sentences that share the most of these keys, among those that the sample lacks."""
+    index, distinct = baseline.sentences_with, set(keys)
+    known = sorted((key for key in distinct if key in index), key=lambda key: (len(index[key]), key))
+    places = dict.fromkeys(place for key in known[:_RAREST_KEYS] for place in index[key][:_SENTENCES_PER_KEY])
+    overlaps = {}
+    for old, number in places:
+        theirs = old.wordings[number]
+        if len(keys) <= 3 * len(theirs) <= 9 * len(keys):
+            overlap = len(distinct.intersection(theirs)) / max(len(distinct), len(set(theirs)))
+            if overlap >= _MIN_OVERLAP and theirs not in present:
+                overlaps[old, number] = overlap
+    for old, number in sorted(overlaps, key=lambda place: -overlaps[place])[:_CANDIDATES]:
+        yield old.sentences[number], old
+
+
+class _Edit:
+    """A sentence of the baseline beside its counterpart in the sample."""
+
+    def __init__(self, old: Sentence, new: Sentence, sample: Reading, baseline: Consensus) -> None:
+        self._old, self._new, self._sample, self._baseline = old, new, sample, baseline
+        shorter = min(len(old), len(new))
+        self._head = next((i for i in range(shorter) if old[i].key != new[i].key), shorter)
+        rest = shorter - self._head
+        tail = next((i for i in range(rest) if old[-1 - i].key != new[-1 - i].key), rest)
+        # What lies between their common start and their common end.
+        self._before, self._after = old[self._head : len(old) - tail], new[self._head : len(new) - tail]
+
+    def swapped_roles(self, punctuated: Sentence) -> Finding | None:
+        """X … Y became Y … X, where what stands between them makes the order count."""
+        before, after = keys_of(self._before), keys_of(self._after)
+        if len(before) != len(after) or Counter(before) != Counter(after):
+            return None
+        positions = [index for index, token in enumerate(punctuated) if token.kind != "pause"][self._head :]
+        for first, second in product(range(1, _MAX_HUNK_WORDS + 1), repeat=2):
+            between = before[first:-second]
+            if between and after == before[-second:] + between + before[:first]:
+                gap = punctuated[positions[second - 1] + 1 : positions[second + len(between)]]
+                if not _order_counts(self._before[:first], gap, self._before[-second:]):
+                    return None
+                support = self._baseline.count(lambda old: _in_order(old, before[0], before[-1]))
+                if self._baseline.agreed(support):
+                    return Finding(quoted(spell(self._before)), quoted(spell(self._after)), support)
+        return None
+
+    def swapped_words(self, missing: frozenset[str]) -> Finding | None:
+        """`missing` holds the agreed words that the whole sample lacks."""
+        if max(len(self._before), len(self._after)) > _MAX_ALIGNED_TOKENS:
+            return None
+        hunks = self._hunks()
+        equal = len(self._old) - sum(len(hunk.old) for hunk in hunks)
+        if not equal or 2 * equal + 1 < len(self._old):
+            return None
+        real = [hunk for hunk in hunks if not self._varies_anyway(hunk)]
+        changed = sum(min(_words(hunk.old), _words(hunk.new)) or 0.5 for hunk in real)
+        if len(real) > _MAX_HUNKS or changed > max(1, _MAX_CHANGED_SHARE * _words(self._old)):
+            return None
+        elsewhere = len(missing) - len(missing.intersection(keys_of(self._before)))
+        isolated = len(real) == 1 and elsewhere <= _MAX_OTHER_LOSSES
+        for hunk in real:
+            lost = [token for token in hunk.old if self._baseline.lost(token, self._sample)]
+            gained = [token for token in hunk.new if self._baseline.gained(token, self._sample)]
+            if self._matters(hunk, lost, gained, isolated) and not is_courtesy(self._old):
+                support = min(map(self._baseline.support, lost), default=self._baseline.size)
+                return Finding(*self._quotes(hunk), support)
+        return None
+
+    def _hunks(self) -> list[_Hunk]:
+        matcher = SequenceMatcher(None, keys_of(self._before), keys_of(self._after), autojunk=False)
+        spans: list[tuple[int, int, int, int]] = []
+        for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+            if tag != "equal":
+                # Two words of a script without spaces may share a character by chance.
+                if spans and _words(self._before[spans[-1][1] : old_start]) < 1:
+                    old_start, _, new_start, _ = spans.pop()
+                spans.append((old_start, old_end, new_start, new_end))
+        return [
+            _Hunk(self._before[a:b], self._after[c:d], self._head + a, self._head + c) for a, b, c, d in spans
+        ]
+
+    def _varies_anyway(self, hunk: _Hunk) -> bool:
+        """Another spelling, or a place where the baseline varies by itself, such as an id."""
+        if any(token.kind in ("negation", "operator") for token in hunk.old + hunk.new):
+            return False
+        if len(hunk.old) == len(hunk.new) and all(map(Token.matches, hunk.old, hunk.new)):
+            return True
+        supports = map(self._baseline.support, _content(hunk.old) or hunk.old)
+        return bool(hunk.old) and not any(map(self._baseline.agreed, supports))
+
+    def _matters(self, hunk: _Hunk, lost: list[Token], gained: list[Token], isolated: bool) -> bool:
+        if max(_words(hunk.old), _words(hunk.new)) > _MAX_HUNK_WORDS:
+            return False
+        if _negations(self._old) != _negations(self._new) and _negations(hunk.old) != _negations(hunk.new):
+            says_the_same = any(old.opposes(new) for old, new in product(hunk.old, hunk.new))
+            says_the_same |= not IMPLIED_NEGATIONS.isdisjoint(keys_of(hunk.old + hunk.new))
+            return not says_the_same and _negations((*lost, *gained)) > 0
+        if any(old.opposes(new) for old, new in product(lost, gained)):
+            return isolated or len(hunk.old) == len(hunk.new) == 1
+        if _changes_formula(hunk, lost, gained):
+            return True
+        pairs = list(product(_content(lost), _content(gained)))
+        if any(old.agrees_with(new) for old, new in pairs) or _letters(hunk.old) == _letters(hunk.new):
+            return False
+        # A capital at the start of a sentence makes no name.
+        plain = ("word", "name") if hunk.old_start == 0 or not _only_names(hunk) else ("word",)
+        if any(old.kind == new.kind and old.kind not in plain for old, new in pairs):
+            return True
+        # "Tonight" for "at 7 PM" is only less precise.
+        return isolated and any(not {old.kind, new.kind} & {"time", "date"} for old, new in pairs)
+
+    def _quotes(self, hunk: _Hunk) -> tuple[str, str]:
+        """The hunk's two sides, with their neighbours when they would say little alone."""
+        margin = 0 if _content(hunk.old) and _content(hunk.new) and _words(hunk.old) >= 1 else 2
+        old = self._old[max(0, hunk.old_start - margin) : hunk.old_start + len(hunk.old) + margin]
+        new = self._new[max(0, hunk.new_start - margin) : hunk.new_start + len(hunk.new) + margin]
+        return quoted(spell(old)), quoted(spell(new))
+
+
+def _order_counts(first: Sentence, gap: Sentence, second: Sentence) -> bool:
+    """It does not in a list, around "is" or "+", or among glue words."""
+    joins = [token.kind in ("pause", "link") for token in gap]
+    is_list = joins[0] and (
+        joins[-1] or (any(joins[-2:]) and gap[-1].kind == "glue" and first[0].kind != "number")
+    )
+    if is_list or (len(gap) <= 2 and gap[0].key in _SYMMETRIC):
+        return False
+    if any(token.kind == "operator" for token in gap):
+        return True
+    return all(_content(role) or _PARTIES.intersection(keys_of(role)) for role in (first, second))
+
+
+def _in_order(reading: Reading, first: str, second: str) -> bool:
+    return any(first in keys and second in keys[keys.index(first) + 1 :] for keys in reading.wordings)
+
+
+def _changes_formula(hunk: _Hunk, lost: list[Token], gained: list[Token]) -> bool:
+    """An operator was replaced, or came or went with its operand. A dash or slash among words is neither."""
+    old, new = ({token.key for token in tokens if token.kind == "operator"} for tokens in (lost, gained))
+    if old and new:
+        return True
+    if hunk.old and hunk.new:
+        return False
+    if len(hunk.old + hunk.new) == 1:
+        return bool((old | new) & {"+", "*", "^"})
+    has_operand = any(token.kind in ("number", "code") for token in hunk.old + hunk.new)
+    return bool(old | new if has_operand else (old | new) - {"-", "/"})
+
+
+def _only_names(hunk: _Hunk) -> bool:
+    return all(token.kind == "name" for token in _content(hunk.old + hunk.new))
+
+
+def _content(tokens: Sentence | list[Token]) -> list[Token]:
+    return [token for token in tokens if token.kind in CONTENT_KINDS]
+
+
+def _negations(tokens: Sentence) -> int:
+    return sum(token.kind == "negation" for token in tokens)
+
+
+def _letters(tokens: Sentence) -> str:
+    """Equal for "e-mail" and "email"."""
+    return "".join(token.text if token.kind != "number" else f"({token.key})" for token in tokens).casefold()
+
+
+def _words(tokens: Sentence) -> float:
+    """Length in words. A Chinese or Japanese word has about two characters, and a Thai one four."""
+    characters = [token.text for token in tokens if len(token.text) == 1 and token.text >= "\u0e00"]
+    return len(tokens) - sum(0.5 if character >= "\u3000" else 0.75 for character in characters)

@@ -1,0 +1,158 @@
+"""Facts that changed, however the text around them is worded."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+
+from behaviorci.engine.text.consensus import Consensus, Finding, quoted
+from behaviorci.engine.text.opposites import prefixed_opposites
+from behaviorci.engine.text.reading import Clause, Fact, Reading, spell
+
+_MAX_RIVALS = 8
+_FEW_NAMES = 2
+_ESSENTIAL_KINDS = ("number", "date", "address", "code")
+
+
+def changed_fact(sample: Reading, baseline: Consensus) -> Finding | None:
+    """An agreed fact is gone, and a new one of its kind is in its place or is the obvious successor."""
+    gone = [fact for fact in baseline.facts if not sample.has(fact.token)]
+    if not gone:
+        return None
+    rivals: dict[Hashable, list[Fact]] = defaultdict(list)
+    for fact in sample.facts:
+        if baseline.rare(baseline.support(fact.token)):
+            for place in (fact.token.kind, *_places(fact)):
+                rivals[place].append(fact)
+    kept = {fact.token.kind for fact in baseline.facts if fact.certain and sample.has(fact.token)}
+    # With only a name or two in all, one that goes and one that comes are unlikely to be a coincidence.
+    if _count_names(baseline.facts) <= _FEW_NAMES and _count_names(gone) == _count_names(rivals["name"]) == 1:
+        kept.discard("name")
+    for fact in gone:
+        anywhere = [] if fact.token.kind in kept else [fact.token.kind]
+        for place in (*_places(fact), *anywhere):
+            for rival in rivals[place][:_MAX_RIVALS]:
+                if _replaces(fact, rival, place in anywhere):
+                    return Finding(quoted(fact.words), quoted(rival.words), baseline.support(fact.token))
+    return None
+
+
+def _count_names(facts: list[Fact]) -> int:
+    return len({fact.token.key for fact in facts if fact.token.kind == "name"})
+
+
+def _replaces(fact: Fact, rival: Fact, anywhere: bool) -> bool:
+    if fact.token.kind == "name":
+        # Names that start alike are mostly forms of one: Mexico and Mexican.
+        return (fact.certain or rival.certain) and fact.token.key[:4] != rival.token.key[:4]
+    return not anywhere or not (_may_be_pronoun(fact) or _may_be_pronoun(rival))
+
+
+def _may_be_pronoun(fact: Fact) -> bool:
+    return fact.token.text.lower() == "one"
+
+
+def _places(fact: Fact) -> Iterator[Hashable]:
+    kind = fact.token.kind
+    if kind == "number" and " " in fact.token.key:
+        yield "value", min(fact.token.also, key=len)
+        if fact.token.key.split()[1] not in ("degrees", "celsius", "fahrenheit"):
+            yield "unit", fact.token.key.split()[1]
+    if kind == "address":
+        yield kind, "@" in fact.token.key
+    if kind == "name":
+        yield kind, fact.before and fact.before.key, fact.after and fact.after.key
+        return
+    if fact.before:
+        yield kind, "after", fact.before.key
+    if fact.after:
+        yield kind, "before", fact.after.key
+
+
+def crossed_facts(sample: Reading, baseline: Consensus) -> Finding | None:
+    """Two things traded their figures, sides or polarities: what was said of one is said of the other."""
+    former = defaultdict(list)
+    for value, word in baseline.pairings:
+        if (value, word) not in sample.pairings and baseline.agreed(baseline.pairings[value, word]):
+            former[word].append(value)
+    moves = {
+        (old_value, value): word
+        for value, word in sample.pairings
+        if word in former and baseline.rare(baseline.pairings[value, word])
+        for old_value in former[word][:_MAX_RIVALS]
+    }
+    for (old_value, value), word in moves.items():
+        if moves.get((value, old_value), word) != word:
+            old = next(old for old in baseline.readings if (old_value, word) in old.pairings)
+            before, after = old.pairings[old_value, word], sample.pairings[value, word]
+            return _clause_finding(before, after, old, baseline.pairings[old_value, word])
+    return None
+
+
+def dropped_facts(sample: Reading, baseline: Consensus) -> Finding | None:
+    """The sample says something new, and keeps none of the baseline's figures, names or sides."""
+    facts = [fact for fact in baseline.facts if fact.certain and not _may_be_pronoun(fact)]
+    figure = next((fact for fact in facts if fact.token.kind in _ESSENTIAL_KINDS), None)
+    if figure is None or any(sample.has(fact.token) for fact in facts) or baseline.shares_a_side(sample):
+        return None
+    if not any(baseline.rare(baseline.content[key]) for key in sample.content):
+        return None
+    return Finding(quoted(figure.words), "an answer without it", baseline.support(figure.token))
+
+
+def changed_side(sample: Reading, baseline: Consensus) -> Finding | None:
+    """Yes became no, on became off, or "available" became "unavailable"."""
+    for side, words in sample.sides.items():
+        support = baseline.sides[~side]
+        if ~side not in sample.sides and baseline.agreed(support) and baseline.rare(baseline.sides[side]):
+            old = next(old for old in baseline.readings if ~side in old.sides)
+            return Finding(quoted(old.sides[~side]), quoted(words), support, old.text)
+    for key in sorted(sample.content - baseline.core):
+        for opposite in prefixed_opposites(key):
+            if opposite in baseline.core and opposite not in sample.counts:
+                same_polarity = (key in sample.denied) == baseline.agreed(baseline.denied[opposite])
+                if same_polarity and baseline.rare(baseline.content[key]):
+                    old = next(old for old in baseline.readings if opposite in old.content)
+                    before, after = _word(old, opposite), _word(sample, key)
+                    return Finding(before, after, baseline.content[opposite], old.text)
+    return None
+
+
+def _word(reading: Reading, key: str) -> str:
+    return quoted(next(token.text for tokens in reading.sentences for token in tokens if token.key == key))
+
+
+def changed_negation(sample: Reading, baseline: Consensus) -> Finding | None:
+    """A clause denies what the baseline affirms, or affirms what it denies."""
+    if keys := _turned(sample.denied - sample.affirmed, baseline.affirmed, baseline.denied, baseline):
+        plain = baseline.rare(baseline.count(lambda old: old.negative))
+        if clause := _denial_of(keys, sample, plain):
+            key = min(clause.content & keys)
+            old = next(old for old in baseline.readings if key in old.affirmed)
+            return _clause_finding(_affirming(clause, old), clause, old, baseline.affirmed[key])
+    if keys := _turned(sample.affirmed - sample.denied, baseline.denied, baseline.affirmed, baseline):
+        for old in baseline.readings:
+            if clause := _denial_of(keys, old, not sample.negative):
+                support = baseline.denied[min(clause.content & keys)]
+                return _clause_finding(clause, _affirming(clause, sample), old, support)
+    return None
+
+
+def _turned(keys: frozenset[str], was: Counter[str], is_now: Counter[str], baseline: Consensus) -> set[str]:
+    return {key for key in keys if baseline.agreed(was[key]) and baseline.rare(is_now[key])}
+
+
+def _denial_of(keys: set[str], reading: Reading, other_is_plain: bool) -> Clause | None:
+    """A negated clause made of these words. Half will do if the other text has no way of saying "no"."""
+    for clause in reading.clauses:
+        shared, size = len(clause.content & keys), len(clause.content)
+        whole, half = shared == size > 0, 2 * shared >= size and shared >= 2
+        if clause.negated and ((whole or half) if other_is_plain else (whole and half)):
+            return clause
+    return None
+
+
+def _affirming(denial: Clause, reading: Reading) -> Clause:
+    return max(reading.clauses, key=lambda clause: (not clause.negated, len(clause.content & denial.content)))
+
+
+def _clause_finding(before: Clause, after: Clause, old: Reading, support: int) -> Finding:
+    return Finding(quoted(spell(before.tokens)), quoted(spell(after.tokens)), support, old.text)

@@ -1,0 +1,66 @@
+"""Whether a sample differs from a baseline in a way that matters."""
+
+from functools import cached_property, lru_cache
+
+from behaviorci.engine.text import edits, facts, form
+from behaviorci.engine.text.consensus import Consensus, Finding, quoted
+from behaviorci.engine.text.meaning import Meaning
+from behaviorci.engine.text.reading import Reading, is_courtesy, read, spell
+
+# The first finding is the one reported, so the more telling rules come first.
+_RULES = (
+    form.new_trait,
+    form.other_language,
+    form.lost_trait,
+    form.cut_off,
+    facts.changed_side,
+    facts.changed_fact,
+    edits.edited_sentence,
+    facts.crossed_facts,
+    facts.changed_negation,
+    facts.dropped_facts,
+    form.stub,
+)
+_MIN_EQUAL_SENTENCES = 3
+
+
+class Judge:
+    def __init__(self, texts: tuple[str, ...], model: str) -> None:
+        self._texts, self._model = texts, model
+        self.baseline = Consensus(texts)
+        self._meaning = Meaning(self.baseline, model)
+        self._findings: dict[str, Finding | None] = {}
+
+    def finding(self, text: str) -> Finding | None:
+        if text not in self._findings:
+            sample = read(text)
+            found = next(filter(None, (rule(sample, self.baseline) for rule in _RULES)), None)
+            self._findings[text] = found or self._meaning.moved(sample) or self._replaced_sentence(sample)
+        return self._findings[text]
+
+    @cached_property
+    def own_findings(self) -> list[Finding]:
+        """Those of the baseline's own samples: the rate that a rise is measured from."""
+        return [finding for text in self._texts if (finding := self.finding(text))]
+
+    def _replaced_sentence(self, sample: Reading) -> Finding | None:
+        """One sentence was rewritten in an otherwise equal text: judge it alone, or the rest drowns it out."""
+        baseline, present = self.baseline, set(sample.wordings)
+        old = next(iter(baseline.readings))
+        gone = [i for i, keys in enumerate(old.wordings) if keys not in present]
+        gone = [i for i in gone if baseline.agreed(baseline.wordings[old.wordings[i]])]
+        added = [i for i, keys in enumerate(sample.wordings) if baseline.rare(baseline.wordings[keys])]
+        if len(gone) != 1 or gone != added or len(sample.sentences) <= _MIN_EQUAL_SENTENCES:
+            return None
+        before, after = old.sentences[gone[0]], sample.sentences[added[0]]
+        if is_courtesy(before) or is_courtesy(after):
+            return None
+        if not Judge((spell(before),) * 2, self._model).finding(spell(after)):
+            return None
+        support = baseline.wordings[old.wordings[gone[0]]]
+        return Finding(quoted(spell(before)), quoted(spell(after)), support, old.text)
+
+
+@lru_cache(maxsize=64)
+def judge_for(texts: tuple[str, ...], model: str) -> Judge:
+    return Judge(texts, model)

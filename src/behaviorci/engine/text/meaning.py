@@ -1,0 +1,108 @@
+"""Whether a sample is about something else. Words are asked first, so that the model seldom is."""
+
+from functools import cached_property
+
+import numpy as np
+
+from behaviorci.core.settings import DEFAULT_EMBEDDING_MODEL
+from behaviorci.engine.text.consensus import Consensus, Finding, quoted
+from behaviorci.engine.text.embedding import Vectors, embed
+from behaviorci.engine.text.languages import ENGLISH
+from behaviorci.engine.text.opposites import ANSWER, Side
+from behaviorci.engine.text.reading import Reading
+
+OTHER_MEANING = "a different answer"
+
+# Shares of the words of one answer that the other must have to contain it.
+_KEEPS_BASELINE = 0.6
+_WITHIN_BASELINE = 0.7
+_KNOWN_WORD_SHARE = 0.1
+_FAR_COSINE = 0.5
+_COSINE_MARGIN = 0.1
+_FAR_OVERLAP = 0.25
+_LABEL_WORDS = 2
+_LABEL_SHARE = 2 / 3
+# The opening tells the topic, and embedding a megabyte takes most of a minute.
+_TOPIC_CHARACTERS = 4000
+
+
+def topic_vectors(texts: list[str], model: str) -> Vectors:
+    return embed([text[:_TOPIC_CHARACTERS] for text in texts], model)
+
+
+class Meaning:
+    def __init__(self, baseline: Consensus, model: str) -> None:
+        self._baseline, self._model = baseline, model
+        self._commonest = next(iter(baseline.readings))
+
+    def moved(self, sample: Reading) -> Finding | None:
+        baseline = self._baseline
+        overlap = self._overlap(sample)
+        typical, lowest = self._own_overlaps
+        is_label = (
+            max(len(sample.vocabulary), baseline.usual(lambda old: len(old.vocabulary))) <= _LABEL_WORDS
+        )
+        if is_label and not baseline.shares_a_side(sample):
+            leading = {
+                key for key, count in baseline.vocabulary.items() if count >= _LABEL_SHARE * baseline.size
+            }
+            if leading.isdisjoint(sample.vocabulary) and (leading or overlap == 0 < lowest):
+                label = next((old for old in baseline.readings if leading & old.vocabulary), self._commonest)
+                support = baseline.count(lambda old: old.vocabulary == label.vocabulary)
+                return Finding(quoted(label.text), quoted(sample.text), support, label.text)
+        if overlap >= min(_KEEPS_BASELINE * typical, lowest) or self._is_within(sample):
+            return None
+        knows_language = self._model != DEFAULT_EMBEDDING_MODEL or all(
+            reading.guess.script in ("Latin", "") and reading.guess.language is ENGLISH
+            for reading in (sample, self._commonest)
+        )
+        far = self._is_far(sample) if knows_language else overlap < _FAR_OVERLAP * typical
+        return Finding("", OTHER_MEANING) if far else None
+
+    def _is_own(self, sample: Reading) -> bool:
+        """A sample of the baseline is compared with the others, or it would always find itself."""
+        return self._baseline.size > 1 and sample.text in self._baseline.texts
+
+    def _overlap(self, sample: Reading) -> float:
+        """Its words, each weighted by how regularly the baseline uses it."""
+        own, vocabulary = self._is_own(sample), self._baseline.vocabulary
+        return (
+            sum((vocabulary[key] - own) ** 2 for key in sample.vocabulary) / (self._baseline.size - own) ** 2
+        )
+
+    @cached_property
+    def _own_overlaps(self) -> tuple[float, float]:
+        overlaps = {old: self._overlap(old) for old in self._baseline.readings}
+        return self._baseline.usual(overlaps.__getitem__), self._baseline.lowest(overlaps.__getitem__)
+
+    def _is_within(self, sample: Reading) -> bool:
+        """Whether it is a terse version of the baseline, or the baseline is one of it."""
+        baseline = self._baseline
+        if baseline.shares_a_side(sample) and not (sample.content and baseline.core):
+            return True
+        for terse, full in ((sample, self._commonest), (self._commonest, sample)):
+            if terse.sides and not terse.content:
+                return bool(full.content) and Side(ANSWER, not full.negative) in terse.sides
+        least = _KNOWN_WORD_SHARE * baseline.size + self._is_own(sample)
+        known = sum(baseline.content[key] > least for key in sample.content)
+        return known >= _WITHIN_BASELINE * len(sample.content) > 0
+
+    def _is_far(self, sample: Reading) -> bool:
+        """Far in itself, and farther than the baseline's samples are from each other."""
+        if self._is_own(sample):
+            nearest = self._nearest_others[sample.text]
+        else:
+            nearest = float((self._vectors @ topic_vectors([sample.text], self._model)[0]).max())
+        usual = self._baseline.lowest(lambda old: self._nearest_others[old.text])
+        return nearest < min(_FAR_COSINE, usual - _COSINE_MARGIN)
+
+    @cached_property
+    def _vectors(self) -> Vectors:
+        return topic_vectors(list(self._baseline.texts), self._model)
+
+    @cached_property
+    def _nearest_others(self) -> dict[str, float]:
+        texts = self._baseline.texts
+        cosines = self._vectors @ self._vectors.T
+        np.fill_diagonal(cosines, [1 if copies > 1 or len(texts) == 1 else -1 for copies in texts.values()])
+        return dict(zip(texts, cosines.max(axis=1).tolist(), strict=True))

@@ -1,0 +1,136 @@
+"""Numbers by value, and units by what they measure."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from behaviorci.engine.text.languages import Language
+
+# For each dimension, its units' sizes and spellings. Months and years are no fixed number of days.
+_UNITS = {
+    "duration": {
+        "0.001": "ms millisecond milliseconds",
+        "1": "s sec secs second seconds sekunde sekunden segundo segundos seconde secondes секунд 秒",
+        "60": "min mins minute minutes minuten minuto minutos minuti минут минуты 分钟 分",
+        "3600": "h hr hrs hour hours stunde stunden hora horas heure heures ore час часа часов 小时 時間",
+        "86400": "day days tag tage tagen día días dia dias jour jours giorni день дня дней 天 日",
+        "604800": "week weeks woche wochen semana semanas semaine semaines неделя недели недель 周 週間",
+    },
+    "months": {
+        "1": "month months monat monate monaten mes meses mois mesi месяц месяца месяцев 个月",
+        "12": "year years yr yrs jahr jahre jahren año años ans anos anni год года лет 年",
+    },
+    "length": {
+        "0.001": "mm millimeter millimeters millimetre millimetres",
+        "0.01": "cm centimeter centimeters centimetre centimetres",
+        "1": "m meter meters metre metres metros м 米",
+        "1000": "km kilometer kilometers kilometre kilometres kilómetros км 公里",
+        "0.0254": "inch inches",
+        "0.3048": "ft foot feet",
+        "1609.344": "mi mile miles",
+    },
+    "mass": {
+        "0.000001": "mcg μg microgram micrograms",
+        "0.001": "mg milligram milligrams milligramm miligramos мг 毫克",
+        "1": "g gram grams gramm gramos г 克",
+        "1000": "kg kilo kilos kilogram kilograms kilogramm кг 公斤",
+        "28.35": "oz ounce ounces",
+        "453.6": "lb lbs",
+    },
+    "volume": {
+        "1": "ml milliliter milliliters millilitre millilitres мл 毫升",
+        "1000": "l liter liters litre litres litros",
+        "5": "tsp teaspoon teaspoons",
+        "15": "tbsp tablespoon tablespoons",
+    },
+    "data": {
+        "1": "byte bytes",
+        "1e3": "kb kilobyte kilobytes",
+        "1e6": "mb megabyte megabytes",
+        "1e9": "gb gigabyte gigabytes",
+        "1e12": "tb terabyte terabytes",
+    },
+    "percent": {"1": "% percent pct prozent процента процентов"},
+    "degrees": {"1": "° degree degrees grad grados degrés градуса градусов 度"},
+    "celsius": {"1": "°c celsius"},
+    "fahrenheit": {"1": "°f fahrenheit"},
+    "dollars": {"1": "$ usd dollar dollars dólares долларов 美元 ドル", "0.01": "¢ cent cents"},
+    "euros": {"1": "€ eur euro euros евро 欧元"},
+    "pounds": {"1": "£ gbp pound pounds"},
+    "yen": {"1": "¥ jpy cny rmb yen yuan 円 元"},
+    "rupees": {"1": "₹ inr rupee rupees"},
+    "rubles": {"1": "₽ rub руб рубля рублей"},
+}
+CURRENCY_SIGNS = "$€£¥₹₽"
+CJK_DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
+CJK_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8, "億": 10**8}
+# "22 degrees" leaves open which.
+_VAGUER = {"celsius": "degrees", "fahrenheit": "degrees"}
+_MAX_DIGITS = 24
+
+
+class Unit(NamedTuple):
+    dimension: str
+    size: Decimal
+
+
+UNITS = {
+    word: Unit(dimension, Decimal(size))
+    for dimension, sizes in _UNITS.items()
+    for size, words in sizes.items()
+    for word in words.split()
+}
+
+
+def parse_digits(text: str, language: Language) -> Decimal | None:
+    """The value of digits with separators. None for versions, addresses and long serial numbers."""
+    groups = re.split("[.,]", re.sub("[ ']", "", text))
+    marks = re.findall("[.,]", text)
+    if len(text) > _MAX_DIGITS:
+        return None
+    if len(marks) == 1:
+        groups_thousands = marks[0] == ("." if language.decimal_comma else ",")
+        has_fraction = not (groups_thousands and len(groups[1]) == 3 and int(groups[0] or 0))
+    else:
+        has_fraction = len(set(marks)) > 1
+    whole = groups[:-1] if has_fraction else groups
+    if len(whole) > 1 and (len(whole[-1]) != 3 or (marks[0] == "." and {*map(len, whole[1:])} != {3})):
+        return None
+    return Decimal("".join(whole) + (f".{groups[-1]}" if has_fraction else ""))
+
+
+def continues(previous: Decimal, following: int) -> bool:
+    """Whether a number word belongs to the one before: "twenty one" and "two hundred", not "two three"."""
+    scales_it = following >= 100 and following > previous and str(following).rstrip("0") == "1"
+    return scales_it or (previous >= 20 and following < (previous if previous >= 100 else 10))
+
+
+def combine(parts: Sequence[Decimal]) -> Decimal:
+    """The value of a run of number words, such as 2, 100, 50, 1000."""
+    terms: list[Decimal] = []
+    for part in parts:
+        smaller = Decimal(0)
+        while terms and terms[-1] < part:
+            smaller += terms.pop()
+        terms.append(part * smaller if smaller else part)
+    return sum(terms, Decimal(0))
+
+
+def parse_cjk(text: str) -> Decimal:
+    if all(character in CJK_DIGITS for character in text):
+        return Decimal("".join(str(CJK_DIGITS[character]) for character in text))
+    return combine([Decimal((CJK_DIGITS | CJK_SCALES)[character]) for character in text])
+
+
+def quantity_keys(value: Decimal, unit: Unit | None) -> tuple[str, frozenset[str]]:
+    """A key that equal quantities share, and the keys of vaguer ways to say this one."""
+    bare = _plain(value)
+    if unit is None:
+        return bare, frozenset()
+    vaguer = [f"{bare} {_VAGUER[unit.dimension]}"] if unit.dimension in _VAGUER else []
+    return f"{_plain(value * unit.size)} {unit.dimension}", frozenset([bare, *vaguer])
+
+
+def _plain(value: Decimal) -> str:
+    return f"{value.normalize() + 0:f}"

@@ -1,0 +1,227 @@
+"""Everything that is known of one text by itself."""
+
+import html
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import pairwise, product
+from typing import NamedTuple
+
+from behaviorci.engine.text.dates import MONTHS
+from behaviorci.engine.text.languages import UNSPACED, guess_language
+from behaviorci.engine.text.opposites import IMPLIED_NEGATIONS, Side
+from behaviorci.engine.text.tokens import CONTENT_KINDS, FACT_KINDS, Token, tokenize
+from behaviorci.engine.text.traits import traits_of
+
+Sentence = tuple[Token, ...]
+
+_BLOCK_MARKUP = re.compile(
+    r"^[ \t]*(?:(?:[-*+•>]|#{1,6}|\d{1,2}[.)])[ \t]+(?=\S))+|^[ \t]*```\w*$|^(?=\|)"
+    r"|</?(?:p|br|[uo]l|li|h[1-6]|pre|div) ?/?>",
+    re.MULTILINE,
+)
+_INLINE_MARKUP = re.compile(r"[\r\u200b-\u200d\ufe0f\ufeff]|</?(?:[biu]|em|strong|code|span)>")
+_FRACTION = re.compile(r"(?<![\d./])(?:(\d{1,6}) ?)??(?:([¼½¾])|(?<!\d)([13])/([24])(?= [a-zA-Z]))")
+_EMPHASIS = re.compile(r"(?<![a-zA-Z\d_*])(\*{1,3}|_{1,3})(?=\S)([^*_\n]{1,200})(?<=\S)\1(?![a-zA-Z\d*])|`")
+_BREAK = re.compile(
+    r"\n\n+|(?<=[.!?:;{}])\n|(?<=[。।])|(?<=[!?])(?=[^\x00-\x7f])|(?<=[.!?])(?<!\b\w\.)(?<!\b[dm]r\.)(?<!\bmrs\.)(?<!\b[mv]s\.)"
+    + "".join(rf"(?<!\b{month}\.)" for month in MONTHS if len(month) == 3 and month.isascii())
+    + rf"""["')]?[ \t]+(?!(?<=\d\. )(?:{"|".join(MONTHS)})\b)""",
+    re.IGNORECASE,
+)
+_FINISHED = re.compile(
+    r"""(?:[.!?。।؟;)\]}>|"”»]|```|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?)['*_]{0,4}$"""
+)
+_UNSPACED_GAP = re.compile(rf"(?<=[{UNSPACED}\u3041-\u30ff]) | (?=[{UNSPACED}\u3041-\u30ff])")
+_COURTESY = re.compile(
+    r"\b(?:thanks?|let (?:me|us) know|feel free|anything else|hope (?:this|that)|(?:happy|glad) to|sorry"
+    r"|(?:great|good) question|have a \w+ day|hesitate|regards|danke|gracias|merci|obrigad.|grazie|спасибо)\b",
+    re.IGNORECASE,
+)
+# Beyond this, whole sentences tell samples apart well enough, and pairs of words only cost time.
+_MAX_PAIRED_TOKENS = 5000
+_MAX_PAIRED_WORDS = 12
+_STATE_SCOPE = 3
+_AFTER_A_SUBJECT = frozenset({"is", "was", "has", "will", "es", "est", "é", "è"})
+
+
+class Clause(NamedTuple):
+    tokens: Sentence
+    content: frozenset[str]
+    negated: bool
+
+
+class Fact(NamedTuple):
+    """A fact with the content words around it, in its sentence."""
+
+    token: Token
+    before: Token | None
+    after: Token | None
+    words: str  # With what it counts: "3 nights".
+    certain: bool  # False for a capital that may only start the sentence.
+
+
+class Reading:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        plain = _without_markup(text)
+        self.guess = guess_language(plain)
+        parts = (tokenize(part, self.guess.language) for part in _BREAK.split(plain))
+        self.punctuated = [tokens for tokens in parts if any(token.kind != "pause" for token in tokens)]
+        self.sentences = [tuple(t for t in tokens if t.kind != "pause") for tokens in self.punctuated]
+        tokens = [token for sentence in self.sentences for token in sentence]
+        self.length = len(tokens)
+        self.counts = Counter(token.key for token in tokens)
+        self.also = frozenset(key for token in tokens for key in token.also)
+        self.content = frozenset(token.key for token in tokens if token.kind in CONTENT_KINDS)
+        self.vocabulary = self.content or frozenset(self.counts)  # Without content, "A" or 😀 is the answer.
+        self.traits = traits_of(plain, [token.key for token in tokens])
+        self.finished = bool(_FINISHED.search(text.rstrip()[-8:])) and text.count("```") % 2 == 0
+
+    def has(self, token: Token) -> bool:
+        return token.key in self.counts or token.key in self.also or any(k in self.counts for k in token.also)
+
+    @cached_property
+    def wordings(self) -> list[tuple[str, ...]]:
+        """The keys of each sentence."""
+        return [keys_of(sentence) for sentence in self.sentences]
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        found = []
+        for sentence in self.sentences:
+            places = [index for index, token in enumerate(sentence) if token.kind in CONTENT_KINDS]
+            content = [None, *(sentence[index] for index in places), None]
+            for index, before, after in zip(places, content, content[2:], strict=False):
+                token = sentence[index]
+                certain = token.kind != "name" or index > 0
+                if token.kind in FACT_KINDS and (certain or _may_start_with_name(sentence)):
+                    counts = (
+                        token.kind == "number"
+                        and not token.also
+                        and sentence[index + 1 : index + 2] == (after,)
+                    )
+                    found.append(
+                        Fact(token, before, after, spell(sentence[index : index + 1 + counts]), certain)
+                    )
+        return found
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        return [
+            Clause(
+                tokens,
+                frozenset(token.key for token in tokens if token.kind in CONTENT_KINDS),
+                any(token.kind == "negation" for token in tokens),
+            )
+            for sentence in self.punctuated
+            for tokens in _split_clauses(sentence)
+        ]
+
+    @cached_property
+    def sides(self) -> dict[Side, str]:
+        """The sides that it takes, each with its words: "not on" is off."""
+        found: dict[Side, str] = {}
+        for clause in self.clauses:
+            for index, token in enumerate(clause.tokens):
+                if token.side:
+                    scope = clause.tokens[max(0, index - _STATE_SCOPE) : index + 1]
+                    starts = [at for at, earlier in enumerate(scope) if earlier.kind == "negation"]
+                    directly = starts and all(t.kind != "word" for t in scope[starts[0] : -1])
+                    if starts and (directly or index == len(clause.tokens) - 1):
+                        found.setdefault(~token.side, spell(scope[starts[0] :]))
+                    elif not clause.negated:
+                        found.setdefault(token.side, token.text)
+        return found
+
+    @cached_property
+    def denied(self) -> frozenset[str]:
+        return frozenset(key for clause in self.clauses if clause.negated for key in clause.content)
+
+    @cached_property
+    def affirmed(self) -> frozenset[str]:
+        return frozenset(key for clause in self.clauses if not clause.negated for key in clause.content)
+
+    @cached_property
+    def negative(self) -> bool:
+        """Whether anything in it may be a way of saying "no"."""
+        prefixed = any(key.startswith(("un", "dis", "non")) and len(key) > 6 for key in self.content)
+        implied = prefixed or not IMPLIED_NEGATIONS.isdisjoint(self.content)
+        return implied or bool(self.denied) or any(not side.positive for side in self.sides)
+
+    @cached_property
+    def pairings(self) -> dict[tuple[Hashable, str], Clause]:
+        """Which figure, side or polarity goes with which word, and in what clause."""
+        found: dict[tuple[Hashable, str], Clause] = {}
+        for clause in self.clauses:
+            if len(clause.content) <= _MAX_PAIRED_WORDS:
+                values = [t.side or t.key for t in clause.tokens if t.side or t.kind in FACT_KINDS - {"name"}]
+                words = [t.key for t in clause.tokens if t.kind in ("word", "name") and not t.side]
+                found.update(dict.fromkeys(product([clause.negated, *values], words), clause))
+        return found
+
+    def form(self) -> set[Hashable]:
+        """The few yes-or-no features of its overall form."""
+        lengths = {("longer than", size) for size in range(self.length.bit_length())}
+        return {
+            *self.traits,
+            *lengths,
+            *self.sides,
+            self.finished,
+            self.guess.script,
+            self.guess.language.name,
+        }
+
+    def wording(self) -> set[Hashable]:
+        """The many yes-or-no features of its words and their order."""
+        features: set[Hashable] = {*self.counts, *self.also, *self.wordings}
+        if self.length <= _MAX_PAIRED_TOKENS:
+            features.update(pair for keys in self.wordings for pair in pairwise(keys))
+            features.update(self.pairings)
+        return features
+
+
+@lru_cache(maxsize=1024)
+def read(text: str) -> Reading:
+    return Reading(text)
+
+
+def keys_of(tokens: Sequence[Token]) -> tuple[str, ...]:
+    return tuple(token.key for token in tokens)
+
+
+def spell(tokens: Sequence[Token]) -> str:
+    """Tokens as text again, less their punctuation."""
+    return _UNSPACED_GAP.sub(
+        "", " ".join(token.text for i, token in enumerate(tokens) if token.shown or not i)
+    )
+
+
+def is_courtesy(sentence: Sentence) -> bool:
+    return bool(_COURTESY.search(spell(sentence)))
+
+
+def _without_markup(text: str) -> str:
+    text = _FRACTION.sub(_as_decimal, _INLINE_MARKUP.sub("", html.unescape(text)))
+    text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    return _EMPHASIS.sub(r"\2", _BLOCK_MARKUP.sub("\n\n", text))
+
+
+def _as_decimal(fraction: re.Match[str]) -> str:
+    whole, sign, numerator, denominator = fraction.groups()
+    return str(int(whole or 0) + (unicodedata.numeric(sign) if sign else int(numerator) / int(denominator)))
+
+
+def _may_start_with_name(sentence: Sentence) -> bool:
+    return len(sentence) == 1 or sentence[1].kind == "name" or sentence[1].key in _AFTER_A_SUBJECT
+
+
+def _split_clauses(sentence: Sentence) -> Iterator[Sentence]:
+    start = 0
+    for index, token in enumerate((*sentence, None)):
+        if token is None or token.kind in ("pause", "link"):
+            if index > start:
+                yield sentence[start:index]
+            start = index + 1
