@@ -6,14 +6,16 @@ from datetime import date
 from statistics import median_low
 
 from behaviorci.core.baselines import Baseline
-from behaviorci.core.samples import Sample, valid
+from behaviorci.core.samples import OUTPUT, Sample, valid
 from behaviorci.core.verdicts import SUITE, Status, Verdict
-from behaviorci.report.plain import count, duration, number, one_line, sentence
+from behaviorci.report.plain import count, duration, label, number, one_line, sentence
 
 # The statuses that someone should look at, worst first.
 ATTENTION: tuple[Status, ...] = ("fail", "error", "new", "inconclusive")
 
 _REASON_LENGTH = 600
+_CELL_LENGTH = 40
+_LEAST_SECONDS = 0.001
 _MOST_REMARKS = 10
 _BAR_CELLS = 7  # On each side of zero.
 _BLAME = {
@@ -28,10 +30,12 @@ _BLAME = {
 class Movement:
     """A case's change, in pieces short enough for table cells."""
 
+    signal: str = ""  # The metric, field or tool, when it is not simply the output.
     before: str = ""
     after: str = ""
     effect: str = ""
     interval: str = ""
+    in_words: str = ""  # The effect and its interval, to stand alone.
     # The interval and the effect on an axis from -1 to 1.
     low: float = 0.0
     point: float = 0.0
@@ -48,28 +52,38 @@ class Movement:
 
 def movement(case: Verdict) -> Movement:
     if case.snapshot:
-        score, threshold = case.snapshot.score, case.snapshot.threshold
-        return Movement(f"at least {threshold:.3g}", f"cosine {score:.3g}")
+        return Movement("similarity", f"≥ {case.snapshot.threshold:.3f}", f"{case.snapshot.score:.3f}")
     change = case.change
     if not change or case.rule:
         return Movement()
-    before, after = one_line(change.before, 60), one_line(change.after, 60)
+    signal = "" if change.signal == OUTPUT else label(change.signal, _CELL_LENGTH)
+    before, after = (
+        _cell_text(change.before, change.old_example),
+        _cell_text(change.after, change.new_example),
+    )
+    scored = change.kind in ("rate", "score")
+    if not scored and not change.affected:
+        return Movement(signal, before, after) if case.status != "pass" else Movement()
     values = (change.ci_low, change.effect, change.ci_high)
-    if case.id == SUITE:
+    if is_suite(case):
         low, effect, high = (f"{number(round(100 * value, 1), '+')}%" for value in values)
     elif change.kind == "score":
         low, effect, high = (number(float(f"{value:.2g}"), "+") for value in values)
     else:
         low, effect, high = (number(round(100 * value, 0), "+") for value in values)
-        if change.kind == "rate":
-            effect += " points"
-        elif change.affected:
-            effect, high = f"in {change.affected:,} of {count(case.samples, 'sample')}", f"{high} points"
-        else:
-            return Movement(before, after)
+        effect += " points"
+    subject = (signal or "change") if scored else "samples like the baseline's"
+    in_words = f"{subject}: {effect} (95% interval {low} to {high})"
+    if not scored:
+        effect = f"in {change.affected:,} of {count(case.samples, 'sample')}"
     # Shares have a natural axis. Scores have none, so their interval sets it.
-    reach = max(*map(abs, values), 1e-300 if change.kind == "score" or case.id == SUITE else 1)
-    return Movement(before, after, effect, f"{low} to {high}", *(value / reach for value in values))
+    reach = max(*map(abs, values), 1e-300 if change.kind == "score" else 1)
+    return Movement(signal, before, after, effect, f"{low} to {high}", in_words, *(v / reach for v in values))
+
+
+def is_suite(case: Verdict) -> bool:
+    """Merged runs number their pooled tests, so the id alone does not tell."""
+    return case.id == SUITE or bool(case.pooled)
 
 
 def reason(case: Verdict) -> str:
@@ -90,7 +104,7 @@ def remarks(case: Verdict) -> list[str]:
     if case.snapshot:
         score, applied, configured = case.snapshot.score, case.snapshot.threshold, case.snapshot.configured
         found.append(
-            f"Cosine {score:.3g} against a threshold of {applied:.3g} (configured: {configured:.3g})"
+            f"Similarity {score:.3f} against a threshold of {applied:.3f} (configured: {configured:.3f})"
         )
     if case.blame:
         detail = f": {one_line(case.blame.detail)}" if case.blame.detail else ""
@@ -105,7 +119,7 @@ def remarks(case: Verdict) -> list[str]:
     return [sentence(remark) for remark in found if remark]
 
 
-def facts(case: Verdict) -> list[str]:
+def facts(case: Verdict, today: str = "") -> list[str]:
     """The small print: what the verdict rests on."""
     found = []
     if case.draws or case.samples:
@@ -117,7 +131,7 @@ def facts(case: Verdict) -> list[str]:
     if timing := sample_time(case):
         found.append(timing)
     if case.baseline:
-        found.append(f"baseline: {origin(case.baseline, case.draws[0].at if case.draws else '')}")
+        found.append(f"baseline: {origin(case.baseline, today)}")
     return found
 
 
@@ -127,7 +141,7 @@ def attempted(case: Verdict) -> int:
 
 def sample_time(case: Verdict) -> str:
     now, before = typical_seconds(case.draws), typical_seconds(case.baseline.samples if case.baseline else ())
-    if not now:
+    if now < _LEAST_SECONDS:
         return ""
     return f"{duration(now)} a sample" + (f" (was {duration(before)})" if before else "")
 
@@ -148,6 +162,12 @@ def origin(baseline: Baseline, today: str) -> str:
 
 def short_commit(commit: str) -> str:
     return one_line(commit[:7])
+
+
+def _cell_text(given: str, example: object) -> str:
+    if not given and isinstance(example, str):
+        return f'"{one_line(example, _CELL_LENGTH)}"'
+    return one_line(given, _CELL_LENGTH + 20)
 
 
 def _age(recorded: str, today: str) -> str:

@@ -7,8 +7,9 @@ from contextlib import suppress
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
+from behaviorci.core.codec import decode
 from behaviorci.core.samples import HIGHER_BETTER, Sample, valid
-from behaviorci.core.verdicts import Verdict
+from behaviorci.core.verdicts import Change, Verdict
 from behaviorci.report.align import align
 from behaviorci.report.plain import clip, count, label, printable
 
@@ -18,8 +19,11 @@ _TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]+(?:['’.,][^\W{_UNSPACED}]+)*|\S)\s*
 _CONTEXT_WORDS = 12
 _LEAST_SHARED = 0.4  # Below this the text was rewritten, and marks would cover nearly all of it.
 _SIDE_LENGTH = 600
+_LEAD_IN = 80
 _MOST_ROWS = 40
 _MOST_UNCHANGED_FIELDS = 4
+_MOST_EARLIER_CALLS = 4  # Changed calls before the one that decided.
+_ABSENT = object()
 
 
 class Span(NamedTuple):
@@ -38,9 +42,11 @@ class Row(NamedTuple):
 def case_diff(case: Verdict) -> list[Row]:
     """Representative old and new outputs, compared. Empty when they would add nothing to the reason."""
     old, new = _examples(case)
-    if old == new or not (isinstance(old, str | list | dict) and isinstance(new, str | list | dict)):
+    if not case.change or old == new or not (is_readable(old) and is_readable(new)):
         return []
-    return diff(old, new, case.change.signal if case.change else "")
+    if case.change.kind == "text" and isinstance(old, str) and isinstance(new, str):
+        old, new = _from_the_fact(old, new, case.change)
+    return diff(old, new, case.change.signal)
 
 
 def diff(old: Any, new: Any, focus: str = "") -> list[Row]:
@@ -63,6 +69,11 @@ def as_text(output: Any) -> str:
     return output if isinstance(output, str) else _json(output)
 
 
+def is_readable(output: Any) -> bool:
+    """Whether an output says more than its score does."""
+    return isinstance(output, str | list | dict)
+
+
 def _examples(case: Verdict) -> tuple[Any, Any]:
     """The engine's choice; for a metric, the best old output and the worst new one."""
     change = case.change
@@ -79,6 +90,18 @@ def _examples(case: Verdict) -> tuple[Any, Any]:
 
     old, new = ranked(case.baseline.samples), ranked(case.draws)
     return (old[0].output, new[-1].output) if old and new else (None, None)
+
+
+def _from_the_fact(old: str, new: str, change: Change) -> tuple[str, str]:
+    """Long texts start just before the fact that changed, or earlier rewording would crowd it out."""
+    places = old.find(change.before.strip('"')), new.find(change.after.strip('"'))
+    if min(places) < _SIDE_LENGTH // 2:
+        return old, new
+    old, new = (
+        "… " + text[at - _LEAD_IN : at].split(" ", 1)[-1] + text[at:]
+        for text, at in zip((old, new), places, strict=True)
+    )
+    return old, new
 
 
 def _word_row(old: str, new: str, prefix: str = "") -> Row:
@@ -138,29 +161,30 @@ def _changed(old: str | None, new: str | None, prefix: str = "") -> Row:
 
 
 def _field_rows(old: Any, new: Any, focus: str) -> Iterator[Row]:
-    before, after = dict(_fields(old)), dict(_fields(new))
-    paths = list(before | after)
-    same = [path for path in paths if before.get(path) == after.get(path)]
-    changed = [path for path in paths if before.get(path) != after.get(path)]
+    fields = list(_paired_fields(old, new, ""))
+    same = [f"{path}: {before}" for path, before, after in fields if before == after]
+    changed = [(path, before, after) for path, before, after in fields if before != after]
     wanted = _without_indexes(focus)
-    for path in sorted(changed, key=lambda path: not _without_indexes(path).startswith(wanted)):
-        yield _changed(before.get(path), after.get(path), f"{label(path)}: " if path else "")
+    for path, before, after in sorted(changed, key=lambda f: not _without_indexes(f[0]).startswith(wanted)):
+        yield _changed(before, after, f"{path}: " if path else "")
     if len(same) > _MOST_UNCHANGED_FIELDS:
-        yield _unchanged(f"… {count(len(same), 'unchanged field')}")
+        same = [f"… {count(len(same), 'unchanged field')}"]
+    yield from map(_unchanged, same)
+
+
+def _paired_fields(old: Any, new: Any, path: str) -> Iterator[tuple[str, str | None, str | None]]:
+    """Each path with its old and new JSON. Lists are aligned, so an inserted item is one change."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            inner = label(f"{path}.{key}" if path else key)
+            yield from _paired_fields(old.get(key, _ABSENT), new.get(key, _ABSENT), inner)
+    elif isinstance(old, list) and isinstance(new, list):
+        for run in align(list(map(_json, old)), list(map(_json, new))):
+            pairs = zip_longest(old[run.old], new[run.new], fillvalue=_ABSENT)
+            for index, (before, after) in enumerate(pairs, run.new.start):
+                yield from _paired_fields(before, after, f"{path}[{index}]")
     else:
-        yield from (_unchanged(f"{label(path)}: {before[path]}") for path in same)
-
-
-def _fields(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    pending = [(path, value)]
-    while pending:
-        path, value = pending.pop()
-        if value and isinstance(value, dict):
-            pending += reversed([(f"{path}.{key}" if path else key, item) for key, item in value.items()])
-        elif value and isinstance(value, list):
-            pending += reversed([(f"{path}[{index}]", item) for index, item in enumerate(value)])
-        else:
-            yield path, _json(value)
+        yield path, None if old is _ABSENT else _json(old), None if new is _ABSENT else _json(new)
 
 
 def _without_indexes(path: str) -> str:
@@ -174,7 +198,7 @@ def _call_rows(old: list[Any], new: list[Any], focus: str) -> Iterator[Row]:
     focused = [
         index for index in changed if any((call or "").startswith(f"{tool}(") for call in pairs[index])
     ]
-    if focused and changed.index(focused[0]) > _MOST_UNCHANGED_FIELDS:
+    if focused and changed.index(focused[0]) > _MOST_EARLIER_CALLS:
         changed = changed[changed.index(focused[0]) :]
     near = {index + offset for index in changed for offset in (-1, 0, 1)}
     skipped = 0
@@ -221,7 +245,8 @@ def is_trajectory(output: Any) -> bool:
 def _parsed(output: Any) -> Any:
     if isinstance(output, str) and output.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
-            return json.loads(output)
+            value = json.loads(output)
+            return decode(dict[str, Any], {"": value}, "")[""]  # Refuses deep nesting.
     return output
 
 

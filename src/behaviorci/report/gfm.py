@@ -16,23 +16,24 @@ _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=](?:[-= ]|$)))")
 
 def code(text: str) -> str:
     """One line as a code span."""
-    ticks = "`" * (_longest_ticks(text) + 1)
+    text, ticks = _with_delimiter(text)
     padding = " " if text.startswith(("`", " ")) or text.endswith(("`", " ")) else ""
     return f"{ticks}{padding}{text}{padding}{ticks}" if text else ""
 
 
 def prose(text: str) -> str:
     """One line as running text, with any words that could act as markup set in code."""
-    runs = groupby(
-        text.split(), key=lambda word: bool(_HARMLESS.fullmatch(word)) and not _LINKED.search(word)
-    )
-    inert = " ".join(" ".join(words) if plain else code(" ".join(words)) for plain, words in runs)
-    return _BLOCK_START.sub(r"\1\\", inert)
+    pieces = []
+    for plain, words in groupby(text.split(), key=_is_plain):
+        run = " ".join(words)
+        risky = "" if plain else run.rstrip(".,;:") or run
+        pieces.append(code(risky) + run[len(risky) :])
+    return _BLOCK_START.sub(r"\1\\", " ".join(pieces))
 
 
 def fenced(text: str, language: str = "text") -> str:
-    fence = "`" * max(3, _longest_ticks(text) + 1)
-    return f"{fence}{language}\n{text}\n{fence}"
+    text, ticks = _with_delimiter(text)
+    return f"{ticks:`<3}{language}\n{text}\n{ticks:`<3}"
 
 
 def row(*cells: str) -> str:
@@ -91,5 +92,11 @@ def _left_out(amount: int) -> str:
     return f"\n… and {amount:,} more.\n" if amount > 0 else ""
 
 
-def _longest_ticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
+def _is_plain(word: str) -> bool:
+    return bool(_HARMLESS.fullmatch(word)) and not _LINKED.search(word)
+
+
+def _with_delimiter(text: str) -> tuple[str, str]:
+    """The text, and more backticks than it has in a row. GitHub ignores very long delimiters."""
+    text = re.sub("`{20,}", "```…", text)
+    return text, "`" * (1 + max(map(len, re.findall("`+", text)), default=0))

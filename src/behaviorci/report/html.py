@@ -11,7 +11,7 @@ from behaviorci.core.results import Results
 from behaviorci.core.samples import Sample
 from behaviorci.core.verdicts import STATUSES, Verdict
 from behaviorci.report import case, plain, plots, summary
-from behaviorci.report.diff import as_text, case_diff
+from behaviorci.report.diff import as_text, case_diff, is_readable
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,7 @@ def _outputs(verdict: Verdict, generous: bool) -> list[tuple[list[_Output], int]
     """For the baseline and the candidate: the commonest outputs, and how many samples gave others."""
     sides = (verdict.baseline.samples if verdict.baseline else (), verdict.draws)
     # Bare numbers and booleans are in the plots already.
-    if not any(
-        s.error is not None or isinstance(s.output, str | list | dict) for side in sides for s in side
-    ):
+    if not any(sample.error is not None or is_readable(sample.output) for side in sides for sample in side):
         return []
     return [_commonest(side, _GENEROUS if generous else _BRIEF) for side in sides]
 

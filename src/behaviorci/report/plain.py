@@ -7,6 +7,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u20
 # A CI runner obeys "::" at the start of a line of its log, and "##[" anywhere.
 _WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*(?=::)|##(?=\[)", re.MULTILINE)
 _LINE_LENGTH = 300
+ID_LENGTH = 200
 
 
 def printable(text: str) -> str:
@@ -27,7 +28,7 @@ def one_line(text: str, length: int = _LINE_LENGTH) -> str:
     return clip(printable(" ".join(clip(text, 4 * length).split())), length)
 
 
-def label(name: str, length: int = 120) -> str:
+def label(name: str, length: int = ID_LENGTH) -> str:
     """An id on one line. A long one loses its middle, since parameters at its end tell cases apart."""
     if len(name) > length:
         name = f"{name[: length // 2]}…{name[-(length // 2) :]}"

@@ -7,6 +7,7 @@ from statistics import median_low
 
 from behaviorci.core.samples import LOWER_BETTER, Sample, SignalSpec, valid
 from behaviorci.core.verdicts import Verdict
+from behaviorci.report.case import sample_time
 from behaviorci.report.diff import as_text, is_trajectory
 from behaviorci.report.plain import label, number
 
@@ -44,11 +45,13 @@ def plots(case: Verdict) -> Iterator[Plot]:
             yield draw(_title(spec), spec.values(old), spec.values(new))
     if not any(spec.scored and not spec.measured for spec in signals):
         calls = all(is_trajectory(sample.output) for sample in (*old, *new))
-        yield _histograms("Tool calls" if calls else "Characters", _sizes(old, calls), _sizes(new, calls))
+        title = "Number of tool calls" if calls else "Length in characters"
+        yield _histograms(title, _sizes(old, calls), _sizes(new, calls), from_zero=True)
     if any(sample.error is not None for side in sides for sample in side):
         yield _rates("Errors", *([float(sample.error is not None) for sample in side] for side in sides))
-    if any(sample.seconds >= 0.001 for sample in (*old, *new)):
-        yield _histograms("Seconds", *([sample.seconds for sample in side] for side in (old, new)))
+    if sample_time(case):
+        seconds = ([sample.seconds for sample in side] for side in (old, new))
+        yield _histograms("Seconds a sample", *seconds, from_zero=True)
 
 
 def _title(spec: SignalSpec) -> str:
@@ -70,8 +73,9 @@ def _rates(title: str, old: Sequence[float], new: Sequence[float]) -> Plot:
     return Plot(title, series(old), series(new), "0%", "100%")
 
 
-def _histograms(title: str, old: Sequence[float], new: Sequence[float]) -> Plot:
+def _histograms(title: str, old: Sequence[float], new: Sequence[float], *, from_zero: bool = False) -> Plot:
     low, high = min((*old, *new), default=0), max((*old, *new), default=0)
+    low = min(low, 0) if from_zero else low
     half_span = high / 2 - low / 2  # Halved, so that the largest floats do not overflow.
     step = WIDTH // _BINS
 

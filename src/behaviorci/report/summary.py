@@ -3,16 +3,17 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from behaviorci.core.results import BaselineEdit, Results
 from behaviorci.core.verdicts import STATUSES, SUITE, Verdict
-from behaviorci.report.case import ATTENTION, origin, short_commit
+from behaviorci.report.case import ATTENTION, is_suite, origin, short_commit
 from behaviorci.report.plain import clip, count, log_safe, one_line
 
 UPDATE_ALL = "pytest --behaviorci --behaviorci-update"
 
+_ERROR_SIGNAL = "errored calls"
 _HEADLINE_LENGTH = 240  # A check run's title takes 255.
 _COMMAND_LENGTH = 4000
 _OUTCOMES = {
@@ -65,13 +66,28 @@ def weakens(edit: BaselineEdit) -> bool:
     return edit.action != "added" and not (edit.verdict and edit.verdict.status == "pass")
 
 
+def with_common_notes_once(results: Results) -> Results:
+    """A note that every compared case carries, such as a change of model, becomes a note of the run."""
+    compared = [case for case in results.cases if case.baseline]
+    if len(compared) < 2:
+        return results
+    common = set(compared[0].notes).intersection(*(case.notes for case in compared))
+    cases = (
+        replace(case, notes=tuple(note for note in case.notes if note not in common))
+        for case in results.cases
+    )
+    return (
+        replace(results, cases=tuple(cases), notes=(*sorted(common), *results.notes)) if common else results
+    )
+
+
 def edits_to_review(results: Results) -> list[BaselineEdit]:
     """Those that weaken the gate come first."""
     return sorted(results.edits, key=lambda edit: (not weakens(edit), edit.verdict is None))
 
 
 def worst_first(cases: Iterable[Verdict]) -> list[Verdict]:
-    return sorted(cases, key=lambda case: (not case.red, STATUSES.index(case.status), case.id != SUITE))
+    return sorted(cases, key=lambda case: (not case.red, STATUSES.index(case.status), not is_suite(case)))
 
 
 def needing_attention(results: Results) -> list[Verdict]:
@@ -80,14 +96,8 @@ def needing_attention(results: Results) -> list[Verdict]:
 
 def is_acceptable(case: Verdict) -> bool:
     """Errors and broken rules need a fix: no baseline makes them right."""
-    failed_on_errors = case.change is not None and case.change.signal == "errors"
+    failed_on_errors = case.change is not None and case.change.signal == _ERROR_SIGNAL
     return case.status == "new" or (case.status == "fail" and not case.rule and not failed_on_errors)
-
-
-def accept_command(results: Results, *, from_top: bool = False) -> str:
-    """The command that records the failing and new cases; empty if none may be accepted."""
-    found = acceptance(results, from_top=from_top)
-    return found.command if found else ""
 
 
 def acceptance(results: Results, *, from_top: bool = False) -> Acceptance | None:
@@ -157,7 +167,7 @@ def baselines_used(results: Results) -> str:
 
 
 def _wrong(cases: Iterable[Verdict]) -> bool:
-    return any(case.status in ("fail", "error", "new") for case in cases)
+    return any(case.red or case.status in ("fail", "error", "new") for case in cases)
 
 
 def _case_clause(results: Results) -> str:
@@ -174,7 +184,7 @@ def _case_clause(results: Results) -> str:
         subject = f"{tally[first]:,} of {count(len(cases), 'behavior')}"
     else:
         subject = "all " * (len(cases) > 1) + count(len(cases), "behavior")
-    alone = " on their own" if first == "pass" and _suite_clause(results) else ""
+    alone = " individually" if first == "pass" and _suite_clause(results) else ""
     rest = (f"{tally[key]:,} {_OUTCOMES[key]}" for key in others)
     return ", ".join([f"{subject} {_OUTCOMES[first]}{alone}", *rest])
 
@@ -211,7 +221,7 @@ def _share(amount: int, failed: Sequence[Verdict]) -> str:
 
 
 def _update_command(cases: Sequence[Verdict]) -> str:
-    tests = [_quoted(case.source.test) if case.source and case.id != SUITE else "" for case in cases]
+    tests = [_quoted(case.source.test) if case.source and not is_suite(case) else "" for case in cases]
     command = " ".join(["pytest --behaviorci-update", *dict.fromkeys(tests)])
     return command if all(tests) and len(command) <= _COMMAND_LENGTH else UPDATE_ALL
 

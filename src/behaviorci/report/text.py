@@ -19,18 +19,20 @@ _TRACEBACK_LINES = 60
 
 def text_report(results: Results, *, verbose: bool = False) -> str:
     """The headline, what changed, what to do and what it cost. `verbose` shows every case in full."""
+    results = summary.with_common_notes_once(results)
     attention = summary.needing_attention(results)
-    in_full = len(attention) if verbose else _FEW
+    in_full = len(attention) + len(results.problems) if verbose else _FEW
     blocks = [
         f"BehaviorCI: {summary.headline(results)}",
-        *(_problem(problem) for problem in results.problems[: None if verbose else _MOST_LISTED]),
+        _listed([one_line(note, 1000) for note in results.notes], verbose),
+        *map(_problem, results.problems[:in_full]),
+        f"… and {len(results.problems) - in_full:,} more problems" * (len(results.problems) > in_full),
         *(_in_full(case, _TRACEBACK_LINES if verbose else _FEW) for case in attention[:in_full]),
         _listed([_title(case) for case in attention[in_full:]], verbose),
         _settled(results, verbose),
         _listed([_edit(edit) for edit in results.edits], verbose),
         _listed([f"Setting changed: {one_line(change)}" for change in results.setting_changes], verbose),
         _orphans(results.orphans, verbose),
-        _listed([one_line(note, 1000) for note in results.notes], verbose),
         "\n".join([*summary.advice(results), *_accepting(results)]),
         " · ".join(filter(None, [*summary.footer(results), summary.baselines_used(results)])),
     ]
@@ -59,13 +61,13 @@ def _in_full(case: Verdict, traceback_lines: int) -> str:
 
 
 def _evidence(case: Verdict, traceback_lines: int) -> Iterator[str]:
-    moved = movement(case)
-    if moved.interval:
-        yield f"Change: {moved.effect}  {moved.bar}  95% interval {moved.interval}"
     if rows := case_diff(case):
         yield unified(rows, _DIFF_LINES)
     if case.details:
         yield _quoted(case.details, traceback_lines)
+    moved = movement(case)
+    if moved.interval:
+        yield f"{moved.bar}  {moved.in_words}"
     yield from remarks(case)
     if small_print := facts(case):
         yield " · ".join(small_print)
