@@ -292,3 +292,10 @@ def test_any_json_gets_a_verdict(before, after):
 @given(st.lists(JSON, min_size=1, max_size=4))
 def test_the_same_samples_pass(outputs):
     assert check(lambda call: outputs[call.number % len(outputs)], n=12).status == "pass"
+
+
+def test_choosing_fields_by_the_baseline_does_not_inflate_false_alarms():
+    def almost_ids(call):
+        return {"code": str(call.randrange(45)), "by_code": {str(call.randrange(45)): call.random() < 0.5}}
+
+    assert share_of("fail", almost_ids, runs=600, n=30, alpha=0.05) <= 0.05

@@ -104,19 +104,15 @@ class Column:
             value: samples for value, samples in self.holders().items() if self.in_baseline(samples) >= least
         }
 
-    def recurring(self) -> tuple[dict[Any, int], int | None]:
-        """The holders of each value that is worth following, and the samples with a value of their own.
-
-        The latter is None when that is the baseline's habit, as with ids. Then only its repeats are followed.
-        """
+    def recurring(self) -> tuple[dict[Any, int], int]:
+        """The holders of each value that two samples share, and the samples with a value of their own."""
         holders = self.holders()
-        inventive = union(samples for samples in holders.values() if self.in_baseline(samples) == 1)
-        if self.in_baseline(inventive) > max(1, self.old_samples / 2):
-            return {
-                value: samples for value, samples in holders.items() if self.in_baseline(samples) > 1
-            }, None
         repeated = {value: samples for value, samples in holders.items() if samples.bit_count() > 1}
         return repeated, union(samples for value, samples in holders.items() if value not in repeated)
+
+    def never_repeats(self) -> bool:
+        """Whether most of the baseline's samples have a value of their own, as with ids."""
+        return self.baseline.recurring()[1].bit_count() > max(1, self.old_samples / 2)
 
 
 def sample_set(owners: Iterable[int]) -> int:

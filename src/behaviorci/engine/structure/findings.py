@@ -29,13 +29,14 @@ class Findings:
         self._samples = comparison.samples
         self._clock = Clock(self._samples)
         self._aspects: list[Aspect] = []
+        self._free: set[int] = set()
         self._numbers: list[Column] = []
         self._prose: list[Column] = []
 
     def signals(self) -> list[Signal]:
         comparison = self._comparison
         bar = suspicion_bar(self._noisy_aspects() + len(self._numbers))
-        signals: list[Signal] = [FrequencySignal(comparison, self._aspects, bar)]
+        signals: list[Signal] = [FrequencySignal(comparison, self._aspects, self._free, bar)]
         if self._numbers:
             signals.append(NumberSignal(comparison, self._numbers, bar))
         if self._prose:
@@ -46,9 +47,21 @@ class Findings:
         if states := {state: samples for state, samples in states.items() if samples}:
             self._aspects.append(Aspect(path, states, harmless))
 
+    def leave_free(self, *features: int) -> None:
+        """Features that another baseline might have had gated. The p-value must allow for that choice."""
+        self._free.update(features)
+
     def add_labels(self, column: Column) -> None:
-        if not column.constant:
-            self._add_values(column.path, *column.recurring())
+        if column.constant:
+            return
+        repeated, one_off = column.recurring()
+        if column.never_repeats():
+            self.leave_free(one_off, *repeated.values())
+            repeated = {
+                value: samples for value, samples in repeated.items() if column.in_baseline(samples) > 1
+            }
+            one_off = 0
+        self._add_values(column.path, repeated, one_off)
 
     def add_strings(self, column: Column) -> None:
         if column.constant or self._clock.explains(column):
@@ -86,13 +99,13 @@ class Findings:
         before, after = mask_samples(timed[: len(old)], timed[len(old) :], self._patterns)
         return column.holding(before + after)
 
-    def _add_values(self, path: str, holders: dict[Any, int], one_off: int | None = None) -> None:
+    def _add_values(self, path: str, holders: dict[Any, int], one_off: int = 0) -> None:
         states: dict[str, int] = {}
         for value, samples in holders.items():
             state = shown(value)
             # Long values may look alike once cut.
             states[json.dumps(value, ensure_ascii=False) if state in states else state] = samples
-        self.add(path, {**states, "a value that no other sample has": one_off or 0})
+        self.add(path, {**states, "a value that no other sample has": one_off})
 
     def _snapped(self, values: Iterable[float], facts: Iterable[float]) -> Iterable[float]:
         """With `min_effect` given, a number that is nearer than that to a constant counts as the constant."""

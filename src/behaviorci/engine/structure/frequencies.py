@@ -39,8 +39,8 @@ class _Shift:
 class FrequencySignal:
     """Of equally strong changes, that of the earliest aspect is reported."""
 
-    def __init__(self, comparison: Comparison, aspects: Sequence[Aspect], bar: float) -> None:
-        self._comparison, self._aspects, self._bar = comparison, aspects, bar
+    def __init__(self, comparison: Comparison, aspects: Sequence[Aspect], free: set[int], bar: float) -> None:
+        self._comparison, self._aspects, self._free, self._bar = comparison, aspects, free, bar
         self._old_count, self._new_count = len(comparison.old), len(comparison.new)
         self._features = {
             samples for aspect in aspects if not aspect.harmless for samples in aspect.states.values()
@@ -57,11 +57,11 @@ class FrequencySignal:
         return True
 
     def pvalue(self) -> float | None:
-        overall = self._pvalue(self._features)
-        if overall is None or not self._harmful:
-            return overall
-        # A shift below the floor must not lend its significance to a larger one that is only noise.
-        return max(overall, self._pvalue({shift.samples for shift in self._harmful}) or 1.0)
+        overall = self._pvalue(self._features | self._free) if self._features else None
+        if overall is None:
+            return None
+        # What is free or below the floor must not lend its significance to a shift that is only noise.
+        return max(overall, self._pvalue({shift.samples for shift in self._harmful} or self._features) or 1.0)
 
     def change(self) -> Change:
         if self._harmful and (self._harmful[0].pvalue <= SUSPICION or not self.settled()):

@@ -18,7 +18,7 @@ def naming_key(items: Column) -> str | None:
         names = items.baseline.holding(item[key] for item in objects)
         kinds = set(map(type, names.values))
         is_label = (kinds == {str} and not is_prose(names)) or (kinds == {int} and is_identifier(key))
-        if is_label and _are_distinct(names) and names.recurring()[1] is not None:
+        if is_label and _are_distinct(names) and not names.never_repeats():
             candidates.append((kinds == {int}, len(set(names.values)), key))
     return min(candidates)[2] if candidates else None
 

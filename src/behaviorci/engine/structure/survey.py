@@ -61,7 +61,8 @@ class Survey:
             return
         keys = self._findings.masked(objects.members(objects.path))
         named, one_off = keys.recurring()
-        if one_off is None:  # Ids used as keys.
+        if keys.never_repeats():  # Ids used as keys.
+            named = keys.facts()
             self._findings.add(objects.path, {"an empty object": objects.where(lambda value: not value)})
         else:
             self._findings.add(objects.path, {"a key that no other sample has": one_off})
@@ -112,6 +113,8 @@ class Survey:
         moved = out_of_order(names)
         if len(lists.old_values) == lists.old_samples and not names.in_baseline(moved):
             self._findings.add(lists.path, {"items in another order": moved})
+        else:
+            self._findings.leave_free(moved)
 
     def _add_lengths(self, lengths: Column) -> None:
         if lengths.constant:

@@ -98,6 +98,8 @@ def _add_precedence(findings: Findings, sequences: Column, tools: Column) -> Non
             together = sum(owner < spans.old_count for owner, _ in both)
             if together > 1 and spans.in_baseline(swapped) <= (1 - STABLE) * together:
                 findings.add(then, {f"called before {first}": swapped})
+            else:
+                findings.leave_free(swapped)
 
 
 def _add_reordering(findings: Findings, sequences: Column) -> None:
