@@ -128,3 +128,11 @@ def test_the_order_of_one_tools_calls_counts():
 def test_a_lone_step_is_a_trajectory():
     assert check(FIND, [FIND]).status == "pass"
     assert check(FIND, REFUND).change.signal == "refund"
+
+
+def test_the_examples_differ_by_the_change_alone():
+    def agent(call):
+        return [step(call.choice("abc")), REFUND]
+
+    change = check(agent, lambda call: [*agent(call), step("wipe")]).change
+    assert change.new_example == [*change.old_example, step("wipe")]

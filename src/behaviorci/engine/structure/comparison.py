@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from behaviorci.core.codec import dumps
 from behaviorci.core.samples import Kind, Sample
 from behaviorci.core.verdicts import Change
 from behaviorci.engine.rates import PASS_ODDS, rate_difference, severity
@@ -64,11 +65,12 @@ class Comparison:
         """A change whose effect is the rise in the share of samples `showing` it."""
         old_hits, new_hits = self.counts(showing)
         rise, low, high = rate_difference(old_hits, len(self.old), new_hits, len(self.new))
+        new_example = _outputs(self.new, showing >> len(self.old))[0]
         fields = {
             "severity": severity(rise, self.rate_floor),
             "caught": f"a change in {self.detect_rate:.0%} of the samples",
-            "old_example": _example(self.old, ~showing),
-            "new_example": _example(self.new, showing >> len(self.old)),
+            "old_example": _closest(new_example, _outputs(self.old, ~showing)),
+            "new_example": new_example,
             **fields,
         }
         return Change(
@@ -92,5 +94,16 @@ def suspicion_bar(noisy_fields: int) -> float:
     return STRICT_BAR + 2 * math.log(max(noisy_fields, 1))
 
 
-def _example(samples: Sequence[Sample], wanted: int) -> Any:
-    return next((sample for index, sample in enumerate(samples) if wanted >> index & 1), samples[0]).output
+def _outputs(samples: Sequence[Sample], wanted: int) -> list[Any]:
+    """Those of the wanted samples, or else the first."""
+    return [sample.output for index, sample in enumerate(samples) if wanted >> index & 1] or [
+        samples[0].output
+    ]
+
+
+def _closest(output: Any, candidates: list[Any]) -> Any:
+    """The one that gives the smallest diff, so that what varies anyway does not bury the change."""
+    pieces = set(dumps(output).split(","))
+    return min(
+        candidates, key=lambda candidate: len(pieces.symmetric_difference(dumps(candidate).split(",")))
+    )
