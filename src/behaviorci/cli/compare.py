@@ -54,5 +54,6 @@ def compare(
 
     check_output(output, (base, candidate))
     settings = load_settings(find_root(Path.cwd())).updated({"alpha": alpha, "min_effect": min_effect})
-    old, new = (read_run(path, id_field, metrics) for path in (base, candidate))
+    columns = (*metrics, *lower_better, *higher_better) if metrics else ()
+    old, new = (read_run(path, id_field, columns) for path in (base, candidate))
     conclude(compare_runs(old, new, settings, Choices(metrics, lower_better, higher_better)), fail_on, output)

@@ -74,7 +74,7 @@ class _Comparison:
         verdict = self._unfit(name, pairing) or self._judge(name, pairing, polarity)
         notes = [*verdict.notes, *grounds, *self._losses(pairing)]
         details = "" if verdict.status == "pass" else "\n".join(self._worst_inputs(pairing, polarity))
-        return dataclasses.replace(verdict, notes=tuple(notes), details=details)
+        return dataclasses.replace(verdict, notes=tuple(dict.fromkeys(notes)), details=details)
 
     def _polarity(self, metric: str) -> tuple[Polarity, list[str]]:
         """The metric's direction, with a note if it was inferred."""

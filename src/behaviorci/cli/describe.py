@@ -39,13 +39,15 @@ def description(baseline: Baseline, file: str, *, in_full: bool) -> Iterator[str
     yield f"  in {file}" + (f", from {label(baseline.test_file)}" if baseline.test_file else "")
     yield ""
     for spec in baseline.signals:
-        yield f"{label(spec.name)} ({spec.kind})" + (f": {_spread(spec, samples)}" if spec.scored else "")
+        yield f"{label(spec.name)}: {_spread(spec, samples) if spec.scored else f'gated as {spec.kind}'}"
     if centroid := baseline.centroid:
         history = ", ".join(map(number, centroid.history)) or "none"
         yield f"Snapshot by {one_line(centroid.model)}; starting scores: {history}"
     errors = Counter(sample.error for sample in baseline.samples if sample.error is not None).most_common()
     yield from _tally("error", errors, in_full)
-    yield from _tally("output", _outputs(samples), in_full)
+    # A returned number or boolean is the score, which is summed up above.
+    if in_full or not all(isinstance(sample.output, int | float) for sample in samples):
+        yield from _tally("output", _outputs(samples), in_full)
 
 
 def _average(spec: SignalSpec, samples: Sequence[Sample]) -> str:

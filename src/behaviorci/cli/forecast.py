@@ -46,7 +46,7 @@ def forecast(trial: Trial, metric: str | None, size: float, runs: int) -> Iterat
     yield from _costs(trial, outcome, runs)
     if outcome.share("fail") < WANTED:
         yield ""
-        yield from _advice(subject, runs)
+        yield from _advice(subject, runs // 2)  # Longer checks take longer to simulate.
 
 
 class _Subject:

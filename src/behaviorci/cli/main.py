@@ -1,5 +1,6 @@
 """The command group: exit code 0 is green, 1 is red and 2 is bad input."""
 
+import gc
 import io
 import sys
 from typing import Any
@@ -12,6 +13,7 @@ from behaviorci.cli.console import BAD_INPUT, complain
 from behaviorci.cli.init import init
 from behaviorci.cli.power import power
 from behaviorci.cli.prune import prune
+from behaviorci.cli.publish import publish
 from behaviorci.cli.results import gate, report
 from behaviorci.cli.trends import trends
 from behaviorci.core.errors import BehaviorError
@@ -37,7 +39,7 @@ def version() -> None:
 @click.group(
     "behaviorci",
     cls=_Commands,
-    commands=[init, version, baselines, show, rm, prune, gate, report, compare, power, trends],
+    commands=[init, version, baselines, show, rm, prune, gate, report, publish, compare, power, trends],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit codes: 0 green, 1 red, 2 bad input.",
 )
@@ -48,6 +50,8 @@ def main() -> None:
     Behavior tests run with plain `pytest`. These commands set a project up and work with its baselines
     and results. Start with `behaviorci init`.
     """
+    # Large files become millions of objects without cycles; scanning them took 40% of the time.
+    gc.set_threshold(1_000_000)
     # Reports declare UTF-8, and Windows would give a pipe its own code page.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

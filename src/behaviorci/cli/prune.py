@@ -10,6 +10,7 @@ from behaviorci.core.errors import BehaviorError
 from behaviorci.report.plain import count, excerpt, label
 
 _OUTPUT_LINES = 20
+_NO_TESTS = 5  # pytest's exit code.
 
 
 @click.command()
@@ -58,8 +59,10 @@ def _orphans(root: Path) -> tuple[str, ...]:
             check=False,
         )
         results = read_results(path) if run.returncode == 0 and path.exists() else None
+    if run.returncode == _NO_TESTS:
+        raise BehaviorError(f"Nothing was removed, because pytest finds no test at all in {root}.")
     if results is None or results.problems:
-        said = excerpt(run.stdout, _OUTPUT_LINES).strip() or "It found no tests."
+        said = excerpt(run.stdout, _OUTPUT_LINES)
         raise BehaviorError(
             "Nothing was removed, because pytest could not collect the whole suite. Fix that first, and run"
             f" this in the project's own environment.\n\n{said}"

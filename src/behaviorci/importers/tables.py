@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from behaviorci.core.errors import BehaviorError, suggest
 from behaviorci.importers.cells import decimal_mark, readings, starts_as_number
@@ -23,6 +23,7 @@ _BOOKKEEPING = re.compile(
     r"|row|no|#|unnamed:_\d+|created(_at)?|temperature|metadata\..*"
     r"|(expected_|actual_|reference_)?(answer|output|response)|reference|expected|target|label|ground_truth"
 )
+_WITH_UNIT = re.compile(r"-?\d[\d.,]* ?(?:[^\W\d_]{1,7}|/ ?\d+)")
 _SUMMARY_ROWS = ("total", "totals", "grand_total", "sum", "mean", "average", "avg")
 _NO_ERROR = ("", "nan", "none", "null", "false", "no", "0", "-", "n/a")
 
@@ -56,7 +57,7 @@ def table_run(sheet: Sheet, id_column: str | None = None, metrics: Collection[st
             if (score := column[index]) is not None
         }
         rows.append(Row(unicodedata.normalize("NFC", str(ids[index])), values, texts[index] or "", error))
-    return Run(sheet.source, rows, notes=_notes(sheet, key, scores))
+    return Run(sheet.source, rows, notes=tuple(_notes(sheet, key, scores)))
 
 
 def _first_of(sheet: Sheet, names: Sequence[str]) -> str:
@@ -79,33 +80,35 @@ def _sample_count(sheet: Sheet) -> int:
     return count
 
 
-def _score_columns(sheet: Sheet, key: str, chosen: Collection[str]) -> dict[str, list[float | None]]:
-    found = {}
-    for name, cells in sheet.columns.items():
-        described = (
-            name == key or name in _ID_COLUMNS or name in _ERROR_COLUMNS or _BOOKKEEPING.fullmatch(name)
-        )
-        if name in chosen or (not chosen and not described and _holds_scores(cells)):
-            found[name] = {cell: readings(cell) for cell in set(cells) if cell is not None}
-    if not found and chosen:  # They may be a long table's metrics, or only in the other file.
-        return _score_columns(sheet, key, ())
+def _score_columns(sheet: Sheet, key: str, chosen: set[str]) -> dict[str, list[float | None]]:
+    names = [name for name in sheet.columns if name in chosen]
+    # A name that is no column may be misspelt, or a long table's metric: the other columns will tell.
+    if not chosen or len(names) < len(chosen):
+        names += [name for name in _undescribed(sheet, key) if _mostly(readings, sheet.columns[name])]
+    found = {name: {cell: readings(cell) for cell in set(sheet.columns[name]) if cell} for name in names}
     mark = decimal_mark(cell for column in found.values() for cell in column.values())
     return {name: _scores(sheet, name, column, mark) for name, column in found.items()}
 
 
-def _holds_scores(cells: Cells) -> bool:
-    """Whether there are more numbers than different words: a column of scores may say "timeout" often."""
+def _undescribed(sheet: Sheet, key: str) -> list[str]:
+    """The columns whose names leave open that they hold scores."""
+    known = (key, *_ID_COLUMNS, *_ERROR_COLUMNS)
+    return [name for name in sheet.columns if name not in known and not _BOOKKEEPING.fullmatch(name)]
+
+
+def _mostly(fits: Callable[[str], object], cells: Cells) -> bool:
+    """Whether the cells that fit outnumber the different others: scores may often say "timeout"."""
     filled = [cell for cell in cells if cell]
     spread = filled[:: len(filled) // 200 + 1]
-    words = [cell for cell in spread if not readings(cell)]
-    return len(spread) - len(words) >= max(1, len(set(words)))
+    others = [cell for cell in spread if not fits(cell)]
+    return len(spread) - len(others) >= max(1, len(set(others)))
 
 
 def _scores(sheet: Sheet, name: str, column: dict[str, dict[str, float]], mark: str) -> list[float | None]:
-    values: dict[str | None, float | None] = {None: None}
     cells = sheet.columns[name]
+    values: dict[str | None, float | None] = {None: None, "": math.nan}
     for line, cell in zip(sheet.lines, cells, strict=True):
-        if cell is None or cell in values:
+        if not cell or cell in values:
             continue
         options = column[cell]
         if mark in options:
@@ -124,13 +127,12 @@ def _scores(sheet: Sheet, name: str, column: dict[str, dict[str, float]], mark: 
     return [values[cell] for cell in cells]
 
 
-def _notes(sheet: Sheet, key: str, scores: Collection[str]) -> tuple[str, ...]:
-    empty = [name for name, cells in sheet.columns.items() if not any(cells)]
-    notes = [
-        f"The column {name} of {sheet.source} is empty."
-        for name in empty
-        if name not in scores and name not in _ERROR_COLUMNS
-    ]
+def _notes(sheet: Sheet, key: str, scores: Collection[str]) -> Iterator[str]:
+    """What might be taken for a metric and is not gated, and a missing id."""
+    for name in _undescribed(sheet, key):
+        if name not in scores and not any(sheet.columns[name]):
+            yield f"The column {name} of {sheet.source} is empty, so it is not gated."
+        elif name not in scores and _mostly(_WITH_UNIT.fullmatch, sheet.columns[name]):
+            yield f"The column {name} of {sheet.source} is not gated, as its numbers have units. Remove them."
     if not key:
-        notes.append(f"{sheet.source} has no id column, so rows are paired by position. Name one with --id.")
-    return tuple(notes)
+        yield f"{sheet.source} has no id column, so rows are paired by position. Name one with --id."
