@@ -71,7 +71,7 @@ def test_the_first_screen_says_what_broke_and_what_to_do():
     )
     assert page.markdown.startswith("### ❌ BehaviorCI: 2 of 3 behaviors regressed\n")
     assert page.rows[:2] == [
-        ["❌", "router[billing] pass rate", "97%", "45%", "−52 points ··━━━━·│······· −71 to −28"],
+        ["❌", "router[billing] ↳ pass rate", "97%", "45%", "−52 points ··━━━━·│······· −71 to −28"],
         [
             "❌",
             "refund_policy",
@@ -116,7 +116,7 @@ def test_the_first_screen_says_what_broke_and_what_to_do():
         ),
         (
             output_case(status="pass", change=dataclasses.replace(output_case().change, reworded=True)),
-            ["1 reworded", f"+ {NEW_REPLY}"],
+            ["Reworded passes (1)", f"+ {NEW_REPLY}"],
         ),
     ],
 )
@@ -128,6 +128,14 @@ def test_what_a_case_has_to_say_is_shown(case, expected):
 def test_text_without_a_named_fact_is_quoted_in_the_table():
     change = dataclasses.replace(output_case().change, before="", after="")
     assert Rendered(run(output_case(change=change))).rows[0][2:4] == [f'"{OLD_REPLY}"', f'"{NEW_REPLY}"']
+
+
+def test_an_odd_sample_in_a_passing_text_is_not_shown_as_a_change():
+    assert Rendered(run(output_case(status="pass", reason="no regression"))).rows[0][1] == "no regression"
+
+
+def test_a_case_that_its_row_explains_is_not_repeated():
+    assert Rendered(run(bare_case("a", "new", reason="none yet"))).text.count("none yet") == 1
 
 
 def test_advisory_failures_say_so_and_are_not_drawn_red():

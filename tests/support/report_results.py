@@ -121,7 +121,7 @@ def filled_with(text):
         for status in ("fail", "pass")
     ]
     return Results(
-        (*cases, Verdict(text, "error", 0, text, source=Source(text, 1, text))),
+        (*cases, Verdict(text, "error", 0, text, details=text, source=Source(text, 1, text))),
         problems=(Problem("run", text, text, Source(text, 1, text)),),
         orphans=(text,),
         edits=(BaselineEdit(text, "changed", text, cases[0]), BaselineEdit(text, "deleted", text)),

@@ -19,7 +19,6 @@ _LEAST_SECONDS = 0.001
 _MOST_REMARKS = 10
 _BAR_CELLS = 7  # On each side of zero.
 _BLAME = {
-    "pr": "The base branch still passes it",
     "drift": "The base branch fails it alike, so the baseline is stale",
     "both": "The base branch fails it too",
     "unknown": "The base branch gave no verdict",
@@ -62,8 +61,10 @@ def movement(case: Verdict) -> Movement:
         _cell_text(change.after, change.new_example),
     )
     scored = change.kind in ("rate", "score")
+    if not scored and case.status == "pass":
+        return Movement()  # The odd sample that differed is noise, and must not read as a finding.
     if not scored and not change.affected:
-        return Movement(signal, before, after) if case.status != "pass" else Movement()
+        return Movement(signal, before, after)
     values = (change.ci_low, change.effect, change.ci_high)
     if is_suite(case):
         low, effect, high = (f"{number(round(100 * value, 1), '+')}%" for value in values)
@@ -106,7 +107,7 @@ def remarks(case: Verdict) -> list[str]:
         found.append(
             f"Similarity {score:.3f} against a threshold of {applied:.3f} (configured: {configured:.3f})"
         )
-    if case.blame:
+    if case.blame and case.blame.cause != "pr":
         detail = f": {one_line(case.blame.detail)}" if case.blame.detail else ""
         found.append(_BLAME[case.blame.cause] + detail)
     if case.carried:
@@ -124,6 +125,8 @@ def facts(case: Verdict, today: str = "") -> list[str]:
     found = []
     if case.draws or case.samples:
         found.append(f"{case.samples:,} of {count(attempted(case), 'sample')} valid")
+    if case.blame and case.blame.cause == "pr":
+        found.append("the base branch passes")
     if case.pooled:
         found.append(f"pools {count(len(case.pooled), 'case')}")
     if case.pvalue is not None and case.status != "pass":

@@ -188,7 +188,7 @@ def _paired_fields(old: Any, new: Any, path: str) -> Iterator[tuple[str, str | N
 
 
 def _without_indexes(path: str) -> str:
-    return re.sub(r"\[[\d*]*\]|^\$\.?", "", path)
+    return re.sub(r"\[[^][]*\]|^\$\.?", "", path)
 
 
 def _call_rows(old: list[Any], new: list[Any], focus: str) -> Iterator[Row]:

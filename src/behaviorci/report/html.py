@@ -36,6 +36,7 @@ _OPEN_CASES = 5
 
 
 def html_report(results: Results) -> str:
+    results = summary.with_common_notes_once(results)
     cases = summary.worst_first(results.cases)
     counts = Counter(verdict.status for verdict in cases)
     return _template().render(

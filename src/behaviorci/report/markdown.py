@@ -32,6 +32,7 @@ _OPEN_ROWS = 6
 _OPEN_CASES = 2
 _OPEN_ID_LENGTH = 44
 _OPEN_TRACEBACK_LINES = 6
+_CELL_LENGTH = 160
 _DIFF_LINES = 12
 _TRACEBACK_LINES = 30
 _ICONS = {"red": "❌", "warning": "⚠️", "green": "✅"}
@@ -69,8 +70,9 @@ def markdown_report(results: Results, options: MarkdownOptions = MarkdownOptions
         Section((f"> {prose(one_line(note, 1000))}\n\n" for note in notes), share=0.1, total=len(notes)),
     ]
     next_steps = Section(_next_steps(results, options))
-    evidence = Section(map(evidence_of, cases[:_OPEN_CASES]))
-    more_evidence = _fold("Details of {} more", evidence_of, cases[_OPEN_CASES:])
+    telling = list(filter(_has_more_than_its_row, cases))
+    evidence = Section(map(evidence_of, telling[:_OPEN_CASES]))
+    more_evidence = _fold("Details of {} more", evidence_of, telling[_OPEN_CASES:])
     review, settled = _review(results), _settled(results)
 
     cut = log_safe(f"This report was shortened to fit. {options.rest or _DEFAULT_REST}\n\n")
@@ -114,10 +116,15 @@ def _row(case: Verdict, id_length: int = ID_LENGTH) -> str:
 def _cells(name: str, case: Verdict) -> tuple[str, str, str, str]:
     """What it is, before, after and the change."""
     moved = movement(case)
-    change = _lines(moved.effect, _interval(moved)) or prose(one_line(reason(case), 120))
+    change = _lines(moved.effect, _interval(moved)) or prose(one_line(reason(case), _CELL_LENGTH))
     if case.status not in ("fail", "pass"):
         change = _lines(f"**{case.status}**", change)
-    return _lines(code(name), prose(moved.signal)), prose(moved.before), prose(moved.after), change
+    return (
+        _lines(code(name), moved.signal and f"↳ {prose(moved.signal)}"),
+        prose(moved.before),
+        prose(moved.after),
+        change,
+    )
 
 
 def _interval(moved: Movement) -> str:
@@ -128,6 +135,11 @@ def _interval(moved: Movement) -> str:
 
 def _lines(*lines: str) -> str:
     return "<br>".join(filter(None, lines))
+
+
+def _has_more_than_its_row(case: Verdict) -> bool:
+    is_cut = len(case.reason) > _CELL_LENGTH or len(case.id) > _OPEN_ID_LENGTH
+    return bool(is_cut or case.change or case.details or remarks(case) or facts(case))
 
 
 def _evidence(case: Verdict, today: str) -> str:
@@ -195,8 +207,7 @@ def _edit_row(edit: BaselineEdit) -> str:
 def _settled(results: Results) -> list[Section]:
     """The cases that need no attention, folded away."""
     reworded = list(filter(is_reworded, results.cases))
-    title = "{} reworded, with the same meaning"
-    sections = [_fold(title, partial(_evidence, today=results.created), reworded, share=0.4)]
+    sections = [_fold("Reworded passes ({})", partial(_evidence, today=results.created), reworded, share=0.4)]
     table = table_head("Behavior", "Result", "Would catch", "Valid samples")
     for status, outcome in _SETTLED.items():
         # Those with something to say come first, in case the list is cut.
@@ -211,7 +222,7 @@ def _settled(results: Results) -> list[Section]:
 
 def _settled_row(case: Verdict) -> str:
     moved = movement(case)
-    result = prose(one_line(reason(case), 200))
+    result = prose(one_line(reason(case), _CELL_LENGTH))
     if moved.interval:
         result = _lines(prose(f"{moved.before} → {moved.after}"), _interval(moved))
     return row(
