@@ -14,13 +14,15 @@ RUN pip install --no-cache-dir uv==0.14.0 \
 COPY pyproject.toml README.md LICENSE ./
 COPY src src
 COPY entrypoint /opt/behaviorci/entrypoint
-# Using the engine once fetches the model, and leaves bytecode for just the modules that a run imports.
+# Using the engine once fetches the model. With the run of pytest, which finds no test and exits with 5,
+# it also leaves bytecode for just the modules that a job imports.
 RUN uv pip install --no-deps . \
     && "$VIRTUAL_ENV/bin/python" -I -c "import sys; sys.path.append('/opt/behaviorci'); \
 import entrypoint.action, behaviorci.engine.service; \
 from behaviorci.core.settings import DEFAULT_EMBEDDING_MODEL; \
 from behaviorci.engine.text.embedding import embed; \
 embed(['x'], DEFAULT_EMBEDDING_MODEL)" \
+    && { "$VIRTUAL_ENV/bin/pytest" -c /dev/null -p no:cacheprovider -p behaviorci --behaviorci src || [ $? = 5 ]; } \
     && python -m compileall -q "$VIRTUAL_ENV"/lib/python*/site-packages/behaviorci
 
 FROM ${BASE_IMAGE}

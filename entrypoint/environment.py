@@ -18,6 +18,7 @@ from entrypoint.processes import Finished, Supervisor
 
 _OLDEST_PYTHON = (3, 10)
 _OLDEST_PYTEST = 8
+_PYTEST_DISTRIBUTIONS = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
 # Our inputs, the runner's file commands, and pointers to a Python on the host, which is not mounted.
 _NOT_FOR_THE_USER = re.compile(
     r"(INPUT|STATE|ACTIONS)_.*|GITHUB_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)"
@@ -76,10 +77,7 @@ class Environment:
         elif arguments := install_arguments(self.folder, top):
             excluded = [f"--excludes={self.home / 'excluded.txt'}"] * (arguments[0] == "pip")
             self._step("Install the project", [self._uv, *arguments, *excluded])
-        missing = [f"pytest>={_OLDEST_PYTEST}"] * (self._major_version("pytest") < _OLDEST_PYTEST)
-        missing += ["pytest-xdist"] * (inputs.workers != "1" and not self._major_version("pytest_xdist"))
-        if missing:
-            self._step("Install pytest", [self._uv, "pip", "install", "--python", self.python, *missing])
+        self._add_pytest(xdist=inputs.workers != "1")
 
     def run(self, title: str, command: Sequence[str], more: Mapping[str, str]) -> Finished:
         """Run a command that can import our package, and reach the engine."""
@@ -91,6 +89,25 @@ class Environment:
             **more,
         }
         return self._supervisor.run(title, command, self.folder, variables)
+
+    def _add_pytest(self, *, xdist: bool) -> None:
+        missing = [f"pytest>={_OLDEST_PYTEST}"] * (self._major_version("pytest") < _OLDEST_PYTEST)
+        missing += ["pytest-xdist"] * (xdist and self._major_version("pytest_xdist") < 0)
+        # Before Python 3.11, pytest needs more packages than we lend.
+        same_python = self._python_version() == sys.version_info[:2] >= (3, 11)
+        if same_python and not xdist and self._major_version("pluggy") < 0:
+            self._lend_pytest()
+        elif missing:
+            self._step("Install pytest", [self._uv, "pip", "install", "--python", self.python, *missing])
+
+    def _lend_pytest(self) -> None:
+        """Ours needs no download and no compiling. It goes last on the path, behind the project's packages."""
+        lent = self.home / "pytest"
+        lent.mkdir()
+        for distribution in map(importlib.metadata.distribution, _PYTEST_DISTRIBUTIONS):
+            for name in {file.parts[0] for file in distribution.files or ()} - {"..", "__pycache__"}:
+                (lent / name).symlink_to(str(distribution.locate_file(name)))
+        (next(self._venv.glob("lib/*/site-packages")) / "behaviorci-pytest.pth").write_text(str(lent))
 
     def _step(self, title: str, command: Sequence[str]) -> None:
         finished = self._supervisor.run(title, command, self.folder, self._variables)
@@ -119,9 +136,9 @@ class Environment:
         return (int(found[1]), int(found[2])) if found else _OLDEST_PYTHON
 
     def _major_version(self, distribution: str) -> int:
-        """0 when it is not installed."""
+        """-1 when it is not installed."""
         folders = self._venv.glob(f"lib/*/site-packages/{distribution}-[0-9]*.dist-info")
-        return max((int(re.split(r"[-.]", folder.name)[1]) for folder in folders), default=0)
+        return max((int(re.split(r"[-.]", folder.name)[1]) for folder in folders), default=-1)
 
 
 def _joined(folders: Sequence[Path | str | None]) -> str:

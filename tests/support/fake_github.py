@@ -75,6 +75,7 @@ class FakeGitHub:
         self.requests = []  # To the API, each as "GET /path".
         self.rejected = []  # What a correct client never sends.
         self.serves_git = True
+        self.before = {}  # What happens just before a request that matches the key.
         self._ids = itertools.count(1000)
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -107,6 +108,8 @@ class FakeGitHub:
         request = f"{method} {path}"
         with self._lock:
             self.requests.append(request)
+            for pattern in [pattern for pattern in self.before if re.fullmatch(pattern, request)]:
+                self.before.pop(pattern)()
             fault = next((f for f in self.faults if f.times and re.fullmatch(f.pattern, request)), None)
             try:
                 if not fault or fault.stored:

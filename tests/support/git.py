@@ -16,7 +16,7 @@ _VARIABLES = {
 def git(folder, *arguments, text="", **variables):
     environment = {"PATH": os.environ["PATH"], **_VARIABLES, **variables}
     done = subprocess.run(
-        ["git", *arguments], cwd=folder, env=environment, input=text, capture_output=True, text=True
+        ["git", *map(str, arguments)], cwd=folder, env=environment, input=text, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()

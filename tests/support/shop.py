@@ -18,7 +18,7 @@ def setting(name, default):
 def called(case):
     if "CALL_LOG" in os.environ:
         with open(os.environ["CALL_LOG"], "a") as log:
-            print(case, __file__, file=log)
+            print(case, file=log)
     if case == setting("hang", ""):
         time.sleep(120)
     if case == setting("outage", ""):

@@ -18,6 +18,9 @@ from behaviorci.core.results import read_results
 PROJECT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
 BRANCH = "feature/new-prompt"
+_EVENT = "_github_workflow/event.json"
+_OUTPUT = "_runner_file_commands/set_output"
+_SUMMARY = "_runner_file_commands/step_summary"
 _EXPRESSIONS = {"${{ github.token }}": TOKEN, "${{ toJSON(matrix) }}": "null"}
 # How this machine reaches its package index and its models.
 _MACHINE = re.compile(r"PATH|HOME|LANG|TMPDIR|(UV|PIP|HF|SSL|FASTEMBED|XDG)_.*|.*_CA_BUNDLE|(?i:.*_proxy)")
@@ -60,11 +63,11 @@ class Step:
 
     @property
     def outputs(self):
-        return dict(line.split("=", 1) for line in (self.temp / "output").read_text().splitlines())
+        return dict(line.split("=", 1) for line in (self.temp / _OUTPUT).read_text().splitlines())
 
     @property
     def summary(self):
-        return (self.temp / "summary").read_text()
+        return (self.temp / _SUMMARY).read_text()
 
     @property
     def results(self):
@@ -118,6 +121,10 @@ class Repository:
         git(self.clone, "push", "--quiet", "origin", branch)
         return self.github.head(branch)
 
+    def catch_up(self):
+        """Start the pull request afresh from main."""
+        git(self.github.repository, "update-ref", f"refs/heads/{BRANCH}", "main")
+
     def read(self, name, branch=BRANCH):
         return git(self.github.repository, "show", f"{branch}:{name}")
 
@@ -135,7 +142,7 @@ class Repository:
         number = next(self._steps)
         workspace, temp = self._folder / f"workspace-{number}", self._folder / f"temp-{number}"
         sha, ref, described = self._event(event)
-        write_files(temp, {"event.json": json.dumps(described | dict(payload)), "output": "", "summary": ""})
+        write_files(temp, {_EVENT: json.dumps(described | dict(payload)), _OUTPUT: "", _SUMMARY: ""})
         workspace.mkdir()
         if checkout is not False:
             git(workspace, "init", "--quiet")
@@ -160,9 +167,9 @@ class Repository:
             "ACTOR": "author",
             "API_URL": self.github.url,
             "EVENT_NAME": event,
-            "EVENT_PATH": temp / "event.json",
+            "EVENT_PATH": temp / _EVENT,
             "JOB": "behavior",
-            "OUTPUT": temp / "output",
+            "OUTPUT": temp / _OUTPUT,
             "REF": ref,
             "REF_NAME": ref.split("/", 2)[2],
             "REPOSITORY": REPOSITORY,
@@ -170,7 +177,7 @@ class Repository:
             "RUN_ID": 7,
             "SERVER_URL": self.github.url,
             "SHA": sha,
-            "STEP_SUMMARY": temp / "summary",
+            "STEP_SUMMARY": temp / _SUMMARY,
             "WORKFLOW": "CI",
             "WORKSPACE": workspace,
         }

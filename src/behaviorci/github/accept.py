@@ -1,6 +1,7 @@
 """Accepting by label. The commit is made through the API, so no git process ever holds a token that can push."""
 
 from collections.abc import Mapping
+from urllib.parse import quote
 
 from github import InputGitTreeElement
 
@@ -38,7 +39,10 @@ def commit_files(api: Api, context: Context, files: Mapping[str, str], message: 
     head = api.call(lambda: repo.get_git_commit(context.commit).complete())
     tree = api.call(lambda: repo.create_git_tree(entries, head.tree))
     commit = api.call(lambda: repo.create_git_commit(message, tree, [head]))
-    api.call(lambda: repo.get_git_ref(f"heads/{context.branch}").edit(commit.sha, force=False))
+    # PyGithub's lazy GitRef would send this to /git/ref/, which takes only GET.
+    branch = f"/repos/{context.repository}/git/refs/heads/{quote(context.branch)}"
+    update = {"sha": commit.sha, "force": False}
+    api.call(lambda: api.client.requester.requestJsonAndCheck("PATCH", branch, input=update))
     return commit.sha
 
 

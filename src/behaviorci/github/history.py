@@ -59,10 +59,10 @@ class History:
     def after(self, results: Results, parts: Iterable[Results], *, cancelled: bool = False) -> State:
         """The state to leave behind. `parts` are the results files that `results` came from."""
         memory = remember(results)
-        if self.state.went_red:
-            judged = {case_key(case.id) for case in results.cases if case.status != "skipped"}
-            kept = tuple(key for key in self.state.memory.passed if key not in judged)
-            memory = dataclasses.replace(memory, passed=memory.passed + kept)
+        judged = {case_key(case.id) for case in results.cases if case.status != "skipped"}
+        kept = set(self.state.memory.passed) - judged if self.state.went_red else set()
+        # Sorted keys compress better.
+        memory = dataclasses.replace(memory, passed=tuple(sorted({*memory.passed, *kept})))
         return dataclasses.replace(
             self.state,
             memory=memory,

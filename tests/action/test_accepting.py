@@ -1,0 +1,99 @@
+"""Accepting from the pull request."""
+
+import pytest
+from support.git import git
+from support.shop import BASELINES, SLOW_REFUNDS, TESTS, app
+from support.workflow import BRANCH
+
+from behaviorci.core.baselines import parse_baselines
+
+LABEL = "behaviorci: accept"
+ROUTER, REFUND = f"{BASELINES}/router.json", f"{BASELINES}/refund.json"
+
+
+@pytest.fixture
+def repo(repo):
+    repo.inputs.update(accept_label=LABEL, confirm_on_base="false")
+    return repo
+
+
+def test_the_label_commits_fresh_baselines_for_the_failing_and_new_cases(repo, github, shop):
+    reviewed = repo.push(
+        app(policy=SLOW_REFUNDS) | {"test_app.py": TESTS.replace('"returns"', '"returns", "tax"')}
+    )
+    repo.run()
+    assert f"`{LABEL}`" in github.comment
+    assert "pytest --behaviorci-update" in github.comment
+
+    step = repo.label(LABEL, files={"stray.txt": "left by an earlier step"}).run()
+
+    assert step.code == 0
+    assert sorted(step.calls) == ["refund"] * 30 + ["tax"] * 30
+    assert git(github.repository, "rev-parse", f"{BRANCH}^@") == reviewed
+    assert git(github.repository, "diff", "--name-only", reviewed, BRANCH).split() == [REFUND, ROUTER]
+    router = parse_baselines(repo.read(ROUTER), ROUTER)
+    assert router.pop("router[tax]")
+    assert router == parse_baselines(shop[ROUTER], ROUTER)
+    assert repo.pull.labels == []
+    assert "close and reopen" in github.comment
+
+    assert repo.run(payload={"action": "reopened"}).code == 0
+    assert "1 baseline changed" in github.comment
+
+
+def test_errors_and_broken_guards_are_left_red(repo, github, shop):
+    repo.push(app(policy="Your password is 1234.", outage="returns", billing=0.2))
+    # No verdict is stored yet, so this run gates first.
+    step = repo.label(LABEL).run()
+
+    assert step.code == 1
+    assert step.statuses == {"router[billing]": "recorded", "router[returns]": "error", "refund": "fail"}
+    assert repo.read(REFUND) == shop[REFUND].strip()
+    old, new = (parse_baselines(text, ROUTER) for text in (shop[ROUTER], repo.read(ROUTER)))
+    assert [case for case in old if old[case] != new[case]] == ["router[billing]"]
+
+
+def test_requests_that_are_declined_commit_nothing_and_say_why(repo, github):
+    def declined(step, why):
+        head = github.head(BRANCH)
+        assert step.run().code == 1
+        assert why in step.summary
+        assert (github.head(BRANCH), repo.pull.labels) == (head, [])
+        return step
+
+    repo.push(app(policy=SLOW_REFUNDS))
+    repo.run()
+
+    assert not declined(repo.label(LABEL, sender="triager"), "does not have write access").calls
+    assert "write access" in github.comment
+
+    github.writable.remove("contents")
+    declined(repo.label(LABEL), "contents: write")
+    assert github.comment.count("Nothing was accepted") == 1
+    github.writable.add("contents")
+
+    late = repo.label(LABEL)
+    repo.push(app(policy="Refunds are gone."))
+    assert not declined(late, "the branch has moved").calls
+
+    # The comment still shows the earlier commit, so that is what the reviewer meant.
+    declined(repo.label(LABEL), "add the label again")
+    assert "Refunds are gone." in github.comment
+
+
+def test_a_label_left_on_accepts_no_later_push(repo, github):
+    repo.pull.labels.append(LABEL)
+    head = repo.push(app(policy=SLOW_REFUNDS))
+    assert (repo.run().code, github.head(BRANCH)) == (1, head)
+
+
+def test_a_push_during_the_recording_is_not_overwritten(repo, github):
+    repo.push(app(policy=SLOW_REFUNDS))
+    repo.run()
+    step = repo.label(LABEL)
+    github.before["POST .*/git/trees"] = lambda: repo.push({"README.md": "Later work"})
+
+    assert step.run().code == 1
+    assert "the commit failed" in step.summary
+    assert repo.read("README.md") == "Later work"
+    assert "30 business" not in repo.read(REFUND)

@@ -1,0 +1,73 @@
+"""Baseline edits are reviewed, never silent."""
+
+from support.shop import BASELINES, SLOW_REFUNDS, TESTS, app, with_baselines
+
+from behaviorci.core.baselines import parse_entries, render_baselines
+
+ROUTER, REFUND = f"{BASELINES}/router.json", f"{BASELINES}/refund.json"
+
+
+def edits(step):
+    return {(edit.id, edit.action): edit.verdict and edit.verdict.status for edit in step.results.edits}
+
+
+def headline(github):
+    return github.comment.splitlines()[1]
+
+
+def test_a_regression_recorded_into_its_baseline_is_shown_at_no_cost(repo, github, tmp_path):
+    tests = TESTS.replace('"returns"', '"returns", "shipping"')
+    repo.push(with_baselines(tmp_path / "local", app(policy=SLOW_REFUNDS) | {"test_app.py": tests}))
+    step = repo.run()
+
+    assert step.code == 0
+    assert edits(step)["refund", "changed"] == "fail"
+    assert ("router[shipping]", "added") in edits(step)
+    assert "1 for the worse" in headline(github)
+    assert "30 business days" in github.comment
+    assert len(step.calls) == sum(case.calls for case in step.results.cases)
+
+
+def test_removed_tests_are_told_from_baselines_that_were_orphans_already(repo, github, shop):
+    router = parse_entries(shop[ROUTER], ROUTER)
+    repo.push({ROUTER: render_baselines(router | {"router[ancient]": router["router[billing]"]})}, "main")
+    without_refund = TESTS[: TESTS.index('@behavior("refund"')]
+    repo.push({"test_app.py": without_refund.replace(', "returns"', ""), REFUND: None})
+    step = repo.run()
+
+    removed = {("refund", "deleted"), ("refund", "test removed"), ("router[returns]", "test removed")}
+    assert edits(step).keys() == removed
+    assert "2 tests removed" in headline(github)
+    assert step.results.orphans == ("router[ancient]", "router[returns]")
+    assert set(step.calls) == {"billing"}
+
+
+def test_changed_settings_and_baselines_outside_the_usual_folder_are_listed(repo, github, shop):
+    repo.push({"evals/agent.json": shop[REFUND].replace('"refund"', '"agent"'), "data.json": "[]"}, "main")
+    repo.catch_up()
+    repo.push(
+        {
+            "pyproject.toml": "[tool.behaviorci]\nmin_effect = 0.4\n",
+            "evals/agent.json": None,
+            "data.json": "{",
+        }
+    )
+    step = repo.run()
+    assert step.results.setting_changes == ("min_effect: not set → 0.4",)
+    assert edits(step).keys() == {("agent", "deleted")}
+    assert "1 setting changed" in headline(github)
+
+
+def test_what_main_has_gained_is_no_edit_when_the_branch_itself_is_checked_out(repo, shop):
+    head = repo.push({"README.md": "Harmless"})
+    repo.push({REFUND: shop[REFUND].replace("5 business", "6 business")}, "main")
+    step = repo.run(checkout=head)
+    assert (step.code, step.results.edits, step.results.notes) == (0, (), ())
+
+
+def test_a_conflicted_baseline_is_named(repo, github, shop):
+    repo.push({REFUND: f"<<<<<<< HEAD\n{shop[REFUND]}=======\n>>>>>>> main\n"})
+    step = repo.run()
+    assert (step.code, step.statuses["refund"]) == (1, "error")
+    assert "merge conflict" in github.comment
+    assert not step.results.edits
