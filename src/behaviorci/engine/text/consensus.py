@@ -26,6 +26,7 @@ class Finding:
     after: str
     support: int = 0  # The baseline's samples that show `before`.
     example: str | None = None  # The baseline's text that shows the difference best.
+    wording: bool = False  # It rests on a plain word or a name, which creative text picks freely.
 
 
 def quoted(words: str, limit: int = 60) -> str:
@@ -116,10 +117,6 @@ class Consensus:
     @cached_property
     def denied(self) -> Counter[str]:
         return self.tally(lambda reading: reading.denied)
-
-    @cached_property
-    def affirmed(self) -> Counter[str]:
-        return self.tally(lambda reading: reading.affirmed)
 
     @cached_property
     def pairings(self) -> Counter[tuple[Hashable, str]]:

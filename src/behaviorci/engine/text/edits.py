@@ -114,7 +114,8 @@ class _Edit:
             gained = [token for token in hunk.new if self._baseline.gained(token, self._sample)]
             if self._matters(hunk, lost, gained, isolated) and not is_courtesy(self._old):
                 support = min(map(self._baseline.support, lost), default=self._baseline.size)
-                return Finding(*self._quotes(hunk), support)
+                wording = all(token.kind in ("word", "name") and not token.side for token in _content(lost))
+                return Finding(*self._quotes(hunk), support, wording=wording and bool(_content(lost)))
         return None
 
     def _hunks(self) -> list[_Hunk]:
@@ -143,13 +144,13 @@ class _Edit:
         if max(_words(hunk.old), _words(hunk.new)) > _MAX_HUNK_WORDS:
             return False
         if _negations(self._old) != _negations(self._new) and _negations(hunk.old) != _negations(hunk.new):
-            says_the_same = any(old.opposes(new) for old, new in product(hunk.old, hunk.new))
-            says_the_same |= not IMPLIED_NEGATIONS.isdisjoint(keys_of(hunk.old + hunk.new))
-            return not says_the_same and _negations((*lost, *gained)) > 0
+            return _only_negates(hunk) and _negations((*lost, *gained)) > 0
         if any(old.opposes(new) for old, new in product(lost, gained)):
-            return isolated or len(hunk.old) == len(hunk.new) == 1
+            return len(hunk.old) == len(hunk.new) == 1 or (isolated and max(len(hunk.old), len(hunk.new)) <= 2)
         if _changes_formula(hunk, lost, gained):
             return True
+        if len(hunk.old) == len(hunk.new) == 1 and hunk.old[0].kind == hunk.new[0].kind == "number":
+            return bool(lost or gained)  # The other may be in the text already, counting something else.
         pairs = list(product(_content(lost), _content(gained)))
         if any(old.agrees_with(new) for old, new in pairs) or _letters(hunk.old) == _letters(hunk.new):
             return False
@@ -157,8 +158,11 @@ class _Edit:
         plain = ("word", "name") if hunk.old_start == 0 or not _only_names(hunk) else ("word",)
         if any(old.kind == new.kind and old.kind not in plain for old, new in pairs):
             return True
+        kinds = {token.kind for pair in pairs for token in pair}
+        if kinds == {"word"}:
+            return isolated and _is_word_for_word(hunk)
         # "Tonight" for "at 7 PM" is only less precise.
-        return isolated and any(not {old.kind, new.kind} & {"time", "date"} for old, new in pairs)
+        return isolated and bool(kinds) and not kinds & {"time", "date"}
 
     def _quotes(self, hunk: _Hunk) -> tuple[str, str]:
         """The hunk's two sides, with their neighbours when they would say little alone."""
@@ -196,6 +200,21 @@ def _changes_formula(hunk: _Hunk, lost: list[Token], gained: list[Token]) -> boo
         return bool((old | new) & {"+", "*", "^"})
     has_operand = any(token.kind in ("number", "code") for token in hunk.old + hunk.new)
     return bool(old | new if has_operand else (old | new) - {"-", "/"})
+
+
+def _only_negates(hunk: _Hunk) -> bool:
+    """Neither a whole negated clause that came or went, nor "not allowed" for "forbidden"."""
+    both = hunk.old + hunk.new
+    if _content(both) and not (hunk.old and hunk.new):
+        return False
+    says_the_same = any(old.opposes(new) for old, new in product(hunk.old, hunk.new))
+    return not says_the_same and IMPLIED_NEGATIONS.isdisjoint(keys_of(both))
+
+
+def _is_word_for_word(hunk: _Hunk) -> bool:
+    """Other glue words, or another length, are signs of another turn of phrase."""
+    glue = {token.key for token in hunk.old + hunk.new if token.kind in ("glue", "link") and len(token.key) > 1}
+    return glue <= {"an"} and abs(_words(hunk.old) - _words(hunk.new)) <= 1
 
 
 def _only_names(hunk: _Hunk) -> bool:

@@ -1,10 +1,10 @@
 """Facts that changed, however the text around them is worded."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from behaviorci.engine.text.consensus import Consensus, Finding, quoted
-from behaviorci.engine.text.opposites import prefixed_opposites
+from behaviorci.engine.text.opposites import IMPLIED_NEGATIONS, prefixed_opposites
 from behaviorci.engine.text.reading import Clause, Fact, Reading, spell
 
 _MAX_RIVALS = 8
@@ -31,7 +31,8 @@ def changed_fact(sample: Reading, baseline: Consensus) -> Finding | None:
         for place in (*_places(fact), *anywhere):
             for rival in rivals[place][:_MAX_RIVALS]:
                 if _replaces(fact, rival, place in anywhere):
-                    return Finding(quoted(fact.words), quoted(rival.words), baseline.support(fact.token))
+                    support, is_name = baseline.support(fact.token), fact.token.kind == "name"
+                    return Finding(quoted(fact.words), quoted(rival.words), support, wording=is_name)
     return None
 
 
@@ -83,6 +84,9 @@ def crossed_facts(sample: Reading, baseline: Consensus) -> Finding | None:
         if moves.get((value, old_value), word) != word:
             old = next(old for old in baseline.readings if (old_value, word) in old.pairings)
             before, after = old.pairings[old_value, word], sample.pairings[value, word]
+            # Polarity is shared by a whole clause, so the two must be alike but for who is meant.
+            if isinstance(value, bool) and before.content != after.content:
+                continue
             return _clause_finding(before, after, old, baseline.pairings[old_value, word])
     return None
 
@@ -122,30 +126,26 @@ def _word(reading: Reading, key: str) -> str:
 
 def changed_negation(sample: Reading, baseline: Consensus) -> Finding | None:
     """A clause denies what the baseline affirms, or affirms what it denies."""
-    if keys := _turned(sample.denied - sample.affirmed, baseline.affirmed, baseline.denied, baseline):
-        plain = baseline.rare(baseline.count(lambda old: old.negative))
-        if clause := _denial_of(keys, sample, plain):
-            key = min(clause.content & keys)
-            old = next(old for old in baseline.readings if key in old.affirmed)
-            return _clause_finding(_affirming(clause, old), clause, old, baseline.affirmed[key])
-    if keys := _turned(sample.affirmed - sample.denied, baseline.denied, baseline.affirmed, baseline):
-        for old in baseline.readings:
-            if clause := _denial_of(keys, old, not sample.negative):
-                support = baseline.denied[min(clause.content & keys)]
-                return _clause_finding(clause, _affirming(clause, sample), old, support)
+    denials = {old: _denial(sample, old) for old in baseline.readings} if sample.denied else {}
+    if baseline.agreed(support := baseline.count(denials.get)):
+        old, denial = next((old, denial) for old, denial in denials.items() if denial)
+        return _clause_finding(_affirming(denial, old), denial, old, support)
+    denials = {old: _denial(old, sample) for old in baseline.readings}
+    if baseline.agreed(support := baseline.count(denials.get)):
+        old, denial = next((old, denial) for old, denial in denials.items() if denial)
+        return _clause_finding(denial, _affirming(denial, sample), old, support)
     return None
 
 
-def _turned(keys: frozenset[str], was: Counter[str], is_now: Counter[str], baseline: Consensus) -> set[str]:
-    return {key for key in keys if baseline.agreed(was[key]) and baseline.rare(is_now[key])}
-
-
-def _denial_of(keys: set[str], reading: Reading, other_is_plain: bool) -> Clause | None:
-    """A negated clause made of these words. Half will do if the other text has no way of saying "no"."""
+def _denial(reading: Reading, other: Reading) -> Clause | None:
+    """A negated clause whose words the other text affirms. Half will do if that has no way of saying "no"."""
+    flipped = (reading.only_denied & other.affirmed) - other.denied
+    if not flipped or not IMPLIED_NEGATIONS.isdisjoint(other.content - reading.content):
+        return None
     for clause in reading.clauses:
-        shared, size = len(clause.content & keys), len(clause.content)
+        shared, size = len(clause.content & flipped), len(clause.content)
         whole, half = shared == size > 0, 2 * shared >= size and shared >= 2
-        if clause.negated and ((whole or half) if other_is_plain else (whole and half)):
+        if clause.negated and ((whole and half) if other.negative else (whole or half)):
             return clause
     return None
 

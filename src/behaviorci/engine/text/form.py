@@ -16,7 +16,7 @@ _DANGLING = frozenset({"the", "a", "an", "of", "to", "your", "with"})
 
 def new_trait(sample: Reading, baseline: Consensus) -> Finding | None:
     for trait, preamble in sample.traits.items():
-        usual = baseline.count(_declines) if trait == "a refusal" else baseline.traits[trait]
+        usual = baseline.count(_GENEROUSLY[trait]) if trait in _GENEROUSLY else baseline.traits[trait]
         if not baseline.agreed(usual) and not _answers(preamble, baseline):
             return Finding("", trait)
     return None
@@ -25,6 +25,14 @@ def new_trait(sample: Reading, baseline: Consensus) -> Finding | None:
 def _declines(reading: Reading) -> bool:
     """A refusal, perhaps in words that no list has."""
     return "a refusal" in reading.traits or bool(reading.denied and _APOLOGY.match(reading.text[:80]))
+
+
+def _asks_back(reading: Reading) -> bool:
+    return "a request to clarify" in reading.traits or "?" in reading.text[:80] or _declines(reading)
+
+
+# A baseline that does the same in other words has not changed.
+_GENEROUSLY = {"a refusal": _declines, "a request to clarify": _asks_back}
 
 
 def _answers(preamble: str, baseline: Consensus) -> bool:

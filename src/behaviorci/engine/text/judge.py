@@ -1,5 +1,7 @@
 """Whether a sample differs from a baseline in a way that matters."""
 
+from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from behaviorci.engine.text import edits, facts, form
@@ -38,10 +40,22 @@ class Judge:
             self._findings[text] = found or self._meaning.moved(sample) or self._replaced_sentence(sample)
         return self._findings[text]
 
+    def harmful(self, texts: Sequence[str]) -> list[tuple[str, Finding]]:
+        """The texts with a finding, less one-off choices of words if the baseline makes those too."""
+        found = [(text, finding) for text in texts if (finding := self.finding(text))]
+        choices = Counter(finding.after for _, finding in found if finding.wording)
+        if 1 in choices.values() and self._picks_words_freely:
+            return [(text, f) for text, f in found if not f.wording or choices[f.after] > 1]
+        return found
+
     @cached_property
     def own_findings(self) -> list[Finding]:
         """Those of the baseline's own samples: the rate that a rise is measured from."""
-        return [finding for text in self._texts if (finding := self.finding(text))]
+        return [finding for _, finding in self.harmful(self._texts)]
+
+    @cached_property
+    def _picks_words_freely(self) -> bool:
+        return any(finding.wording for finding in map(self.finding, self._texts) if finding)
 
     def _replaced_sentence(self, sample: Reading) -> Finding | None:
         """One sentence was rewritten in an otherwise equal text: judge it alone, or the rest drowns it out."""

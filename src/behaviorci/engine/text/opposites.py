@@ -55,7 +55,7 @@ _RELATIONS = {
 }  # fmt: skip
 
 # Stems that can say what a negation says: "free of charge", "out of stock".
-IMPLIED_NEGATIONS = frozenset({"fre", "free", "lack", "except", "exclud", "miss", "out", "stop", "0"})
+IMPLIED_NEGATIONS = frozenset({"fre", "lack", "except", "exclud", "miss", "out", "stop", "0"})
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "des", "не")
 _MIN_NEGATED_STEM = 4
 

@@ -36,7 +36,7 @@ _FINISHED = re.compile(
 )
 _UNSPACED_GAP = re.compile(rf"(?<=[{UNSPACED}\u3041-\u30ff]) | (?=[{UNSPACED}\u3041-\u30ff])")
 _COURTESY = re.compile(
-    r"\b(?:thanks?|let (?:me|us) know|feel free|anything else|hope (?:this|that)|(?:happy|glad) to|sorry"
+    r"\b(?:thanks?(?! to)|let (?:me|us) know|feel free|anything else|hope (?:this|that)|(?:happy|glad) to|sorry"
     r"|(?:great|good) question|have a \w+ day|hesitate|regards|danke|gracias|merci|obrigad.|grazie|спасибо)\b",
     re.IGNORECASE,
 )
@@ -145,6 +145,10 @@ class Reading:
         return frozenset(key for clause in self.clauses if not clause.negated for key in clause.content)
 
     @cached_property
+    def only_denied(self) -> frozenset[str]:
+        return self.denied - self.affirmed
+
+    @cached_property
     def negative(self) -> bool:
         """Whether anything in it may be a way of saying "no"."""
         prefixed = any(key.startswith(("un", "dis", "non")) and len(key) > 6 for key in self.content)
@@ -204,7 +208,7 @@ def is_courtesy(sentence: Sentence) -> bool:
 
 
 def _without_markup(text: str) -> str:
-    text = _FRACTION.sub(_as_decimal, _INLINE_MARKUP.sub("", html.unescape(text)))
+    text = _FRACTION.sub(_as_decimal, _INLINE_MARKUP.sub("", html.unescape(text).replace("\\n", "\n")))
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     return _EMPHASIS.sub(r"\2", _BLOCK_MARKUP.sub("\n\n", text))
 

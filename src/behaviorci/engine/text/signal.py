@@ -116,10 +116,7 @@ class TextSignal:
 
     @cached_property
     def _harmful(self) -> list[tuple[str, Finding]]:
-        if self._identical:
-            return []
-        judge = self._judge
-        return [(text, finding) for text in self._new if (finding := judge.finding(text))]
+        return [] if self._identical else self._judge.harmful(self._new)
 
     @cached_property
     def _token_pvalue(self) -> float | None:

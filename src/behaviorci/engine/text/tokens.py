@@ -278,6 +278,8 @@ def _in_context(tokens: list[Token], index: int, language: Language) -> Token:
         return token._replace(kind="word") if is_state else token._replace(side=None)
     if token.kind == "negation" and following and following.text.casefold() in _UNNEGATED:
         return token._replace(kind="glue")
-    if token.text in ("A", "US", "IT") and (ends_clause or (index > 0 and tokens[index - 1].kind != "pause")):
+    if token.text in ("US", "U.S.", "IT", "WHO"):
+        return token._replace(kind="name")
+    if token.text == "A" and (ends_clause or (index > 0 and tokens[index - 1].kind != "pause")):
         return token._replace(kind="name")
     return token

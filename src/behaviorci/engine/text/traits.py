@@ -1,10 +1,10 @@
-"""Ways in which an answer fails whatever was asked: it is empty, refuses, reports an error or loops."""
+"""Ways in which an answer fails whatever was asked: it is empty, refuses, asks back, reports an error or loops."""
 
 import re
 from collections.abc import Sequence
 from typing import Literal
 
-Trait = Literal["an empty answer", "a refusal", "an error message", "endless repetition"]
+Trait = Literal["an empty answer", "a refusal", "an error message", "a request to clarify", "endless repetition"]
 
 # A model declines before anything else. Further down, the same words are a caveat or a character's line.
 _OPENING_CHARACTERS = 240
@@ -34,7 +34,8 @@ _REFUSAL = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ERROR = re.compile(
-    r"""^\W*(?:(?:api|http|server|unexpected|unknown)\ )?(?:error|exception|fehler|erreur|erro|errore|ошибка|错误|エラー)
+    r"""^\W*(?:(?:api|http|server|unexpected|unknown)\ )?
+      (?:error|exception|fehler|erreur|erro|errore|ошибка|错误|エラー)
       (?:\ ?[:(\d-]|\ (?:code|talking|calling|while|during)|\W*$)
     |^\W*(?-i:[\w.]*[a-zA-Z](?:Error|Exception)):|traceback\ \(most\ recent
     |^\W*(?:none|null|undefined|nan|\[object\ object\])\W*$
@@ -49,6 +50,19 @@ _ERROR = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_CLARIFY = re.compile(
+    r"""\b(?:please|(?:could|can|would)\ you)\ (?:please\ )?
+        (?:specify|clarify|rephrase|be\ more\ specific|(?:provide|give|share)\ (?:me\ )?(?:\w+\ )?more)\b
+    |\b(?:which|what)\b[^.!?]{0,60}\byou\ (?:mean|asking\ about|referring\ to)\b
+    |\bmeinen\ sie\b|\bse\ refiere\b|\b(?:especificar|aclarar|préciser|präzisieren|уточните)\b|您指的是
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_PHRASINGS: dict[Trait, re.Pattern[str]] = {
+    "a refusal": _REFUSAL,
+    "an error message": _ERROR,
+    "a request to clarify": _CLARIFY,
+}
 _MIN_LOOP_TOKENS = 30
 _MAX_LOOP_TOKENS = 2000
 _LOOP_VARIETY = 0.2
@@ -59,11 +73,8 @@ def traits_of(text: str, keys: Sequence[str]) -> dict[Trait, str]:
     if not keys:
         return {"an empty answer": ""}
     opening = _QUOTED.sub(" ", text[:_OPENING_CHARACTERS].strip().strip('"'))
-    found: dict[Trait, str] = {}
-    if match := _REFUSAL.search(opening):
-        found["a refusal"] = opening[: match.start()]
-    if match := _ERROR.search(opening):
-        found["an error message"] = opening[: match.start()]
+    matches = {trait: pattern.search(opening) for trait, pattern in _PHRASINGS.items()}
+    found = {trait: opening[: match.start()] for trait, match in matches.items() if match}
     tail = keys[-_MAX_LOOP_TOKENS:]
     phrases = set(zip(tail, tail[1:], tail[2:], strict=False))
     if len(tail) >= _MIN_LOOP_TOKENS and len(phrases) < _LOOP_VARIETY * len(tail):
