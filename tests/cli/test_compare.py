@@ -1,4 +1,5 @@
 import random
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from support.eval_files import (
     write_eval,
     write_json,
 )
+from support.fake_github import REPOSITORY, TOKEN, FakeGitHub, Pull
+from support.git import git
 
 from behaviorci.core.results import read_results
 
@@ -45,6 +48,19 @@ def test_rows_pair_by_id_and_the_worst_inputs_are_listed(cli, compare):
     for style in ("markdown", "text", "html"):
         assert "q7" in cli("report", "results.json", "--format", style, code=1).output
     cli("gate", "results.json", code=1)
+
+
+def test_publish_accepts_the_results(cli, compare, project, monkeypatch):
+    compare(table("old.csv", recall=SPREAD), table("new.csv", recall=[0] * 30), code=1)
+    with closing(FakeGitHub(project / "github")) as github:
+        monkeypatch.setenv("GITHUB_API_URL", github.url)
+        monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+        commit = git(github.repository, "commit-tree", git(github.repository, "mktree"), "-m", "Change")
+        git(github.repository, "branch", "change", commit)
+        github.pulls[1] = Pull("change")
+        cli("publish", "results.json", "--repo", REPOSITORY, "--pr", 1, "--sha", commit, code=1)
+    assert "recall" in github.comment
+    assert "q29" in github.comment
 
 
 def test_metrics_share_alpha(compare):
