@@ -52,7 +52,9 @@ def project(source):
 def run(tool, folder, program, *arguments, repeats=1, **variables):
     """The quickest of some runs."""
     command, costs = [environment(tool) / program, *arguments], []
-    variables = {name: value for name, value in os.environ.items() if name != "CI"} | variables
+    variables = {
+        name: value for name, value in os.environ.items() if name not in ("CI", "PYTHONDONTWRITEBYTECODE")
+    } | variables
     for _ in range(repeats):
         started = time.perf_counter()
         with subprocess.Popen(
@@ -112,17 +114,24 @@ def compare():
             for tool in ("behaviorci", "signaltest")
         )
         mine, theirs = float(ours.output), float(peer.output)
-        figures = f"{mine * 1000:.1f} ms, signaltest {theirs * 1000:.0f} ms: {theirs / mine:.0f}x; {ours.megabytes:.0f} MB"
+        figures = f"{mine * 1000:.1f} ms, signaltest {theirs * 1000:.0f} ms: {theirs / mine:.0f}x"
+        figures += f"; {ours.megabytes:.0f} MB"
         show(f"compare_scores, {size:,} a side", figures, theirs / mine >= 5 and ours.megabytes < 500)
 
 
 def unrelated():
-    plain, ours, peer = (
-        run(tool, project("def test_it(): pass"), "pytest", "-q", repeats=15).seconds
-        for tool in ("plain", "behaviorci", "signaltest")
+    def seconds(tool, *flags):
+        return run(tool, project("def test_it(): pass"), "pytest", "-q", *flags, repeats=20).seconds
+
+    ours, without, bare = (
+        seconds("behaviorci"),
+        seconds("behaviorci", "-p", "no:behaviorci"),
+        seconds("plain"),
     )
-    figures = f"{ours / plain:.2f}x plain pytest's {plain:.2f} s, signaltest {peer / plain:.1f}x"
-    show("An unrelated one-test run", figures, ours / plain <= 1.15)
+    show("Unrelated run, against the plugin turned off", f"{ours / without:.2f}x", ours / without <= 1.15)
+    # fastembed brings anyio, whose own pytest plugin imports asyncio.
+    figures = f"{ours / bare:.2f}x of {bare:.2f} s, signaltest {seconds('signaltest') / bare:.1f}x"
+    show("Unrelated run, against pytest installed alone", figures, ours / bare <= 1.15)
 
 
 def text():

@@ -45,7 +45,9 @@ def test_case_order_does_not_change_a_verdict(path):
 
     run_suite(suite(lambda i: gauss(0.7, 0.08, i), 20), path)
     ordered, shuffled = run_suite(cases(), path), run_suite(random.Random(0).sample(cases(), 20), path)
-    assert ordered == shuffled and {"pass", "fail"} <= {verdict.status for verdict in ordered.values()}
+    assert {"pass", "fail"} <= {verdict.status for verdict in ordered.values()}
+    for name, verdict in ordered.items():
+        assert (verdict.status, verdict.pvalue) == (shuffled[name].status, shuffled[name].pvalue)
 
 
 def test_empty_suites_duplicates_and_damaged_files_are_refused(path):

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from behaviorci.core.results import read_results
+
 TWO = """
     @behavior("one")
     def test_one(): return not BROKEN
@@ -151,3 +153,10 @@ def test_results_have_the_documented_shape(project):
     one = document["cases"][0]
     assert (document["format"], one["id"], one["status"], one["calls"]) == (1, "one", "pass", 4)
     assert one["source"] == {"path": "test_app.py", "line": 8, "test": "test_app.py::test_one"}
+
+
+def test_an_existing_results_file_elsewhere_does_not_move_the_rootdir(project, tmp_path_factory):
+    project.record(TWO)
+    (elsewhere := tmp_path_factory.mktemp("elsewhere") / "old.json").touch()
+    run = project.run("--behaviorci-json", str(elsewhere), BROKEN="1")
+    assert (run.code, read_results(elsewhere).counts) == (1, {"fail": 1, "pass": 1})

@@ -5,8 +5,8 @@ import pytest
 from support.report_results import bare_case, rate_case, run
 
 from behaviorci.core.results import BaselineEdit, Problem
+from behaviorci.core.samples import ERRORS
 from behaviorci.core.verdicts import SUITE, Blame, Source, Verdict
-from behaviorci.engine.signals import ERRORS
 from behaviorci.report.case import movement
 from behaviorci.report.summary import UPDATE_ALL, acceptance, headline
 

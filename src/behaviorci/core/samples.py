@@ -12,6 +12,8 @@ Kind = Literal["rate", "score", "text", "structure", "trajectory"]
 
 # The signal that a case without metrics gates: its return value.
 OUTPUT = "output"
+# The signal that every case has: how many of its calls raise.
+ERRORS = "errored calls"
 # A score beyond this counts as infinite: its square would overflow.
 MAX_SCORE = 1e100
 

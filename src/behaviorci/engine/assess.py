@@ -5,7 +5,7 @@ import math
 import statistics
 from typing import Any
 
-from behaviorci.core.samples import below_floor, mean, valid
+from behaviorci.core.samples import ERRORS, below_floor, mean, valid
 from behaviorci.core.trial import Trial
 from behaviorci.core.verdicts import Attempt, Change, Status, Verdict
 from behaviorci.engine.evidence import (
@@ -20,7 +20,7 @@ from behaviorci.engine.evidence import (
 from behaviorci.engine.paired import PairedSignal
 from behaviorci.engine.schedule import CASE_SHARE, FIRST_SAMPLES, Schedule, schedule
 from behaviorci.engine.signal import Signal, Sizing
-from behaviorci.engine.signals import ERRORS, build_signals, error_signal
+from behaviorci.engine.signals import build_signals, error_signal
 
 __all__ = ["Trial", "assess", "assess_once"]
 

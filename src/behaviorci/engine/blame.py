@@ -3,14 +3,14 @@
 import dataclasses
 
 from behaviorci.core.results import Results
-from behaviorci.core.samples import HIGHER_BETTER
+from behaviorci.core.samples import ERRORS, HIGHER_BETTER
 from behaviorci.core.verdicts import SUITE, Blame, Change, Verdict
 from behaviorci.engine.pooled import SUITE_FLOOR, groups, suite_change
 from behaviorci.engine.rates import DETECT_SHARE
 from behaviorci.engine.schedule import schedule
 from behaviorci.engine.scores import ScoreSignal
 from behaviorci.engine.signal import Signal, Sizing
-from behaviorci.engine.signals import ERRORS, build_signals, error_signal
+from behaviorci.engine.signals import build_signals, error_signal
 
 _ONE_SIDED = 1.645 / 1.96
 

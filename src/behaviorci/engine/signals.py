@@ -4,13 +4,11 @@ import dataclasses
 from collections.abc import Sequence
 
 from behaviorci.core.codec import dumps
-from behaviorci.core.samples import LOWER_BETTER, Sample, SignalSpec, valid
+from behaviorci.core.samples import ERRORS, LOWER_BETTER, Sample, SignalSpec, valid
 from behaviorci.core.verdicts import Change
 from behaviorci.engine.rates import RateSignal
 from behaviorci.engine.scores import ScoreSignal
 from behaviorci.engine.signal import Signal, Sizing
-
-ERRORS = "errored calls"
 
 
 def build_signals(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Generator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import pytest
@@ -40,13 +39,31 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         group.addoption(flag, metavar=metavar, help=purpose)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | None:
+    """pytest picks its rootdir before it knows our flags, and takes an existing PATH of ours for a test path.
+
+    The baselines would then be sought in the wrong place, so such a run starts again with `--flag=PATH`.
+    """
+    if not any(map(config.getoption, _VALUES)) or hasattr(config, "workerinput"):
+        return None
+    from behaviorci.plugin.internals import rootdir_was_misled
+
+    given = list(map(str, config.invocation_params.args))
+    rest = iter(given)
+    joined = [f"{argument}={next(rest, '')}" if argument in _VALUES else argument for argument in rest]
+    if joined == given or not rootdir_was_misled(config, joined):
+        return None
+    return pytest.main(joined, config.invocation_params.plugins)
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "behavior: a behavior test; put it bare on tests that use the function API"
     )
     watch = Watch(config)
     config.pluginmanager.register(watch, "behaviorci-watch")
-    hosts.append(lambda: watch.runner)
+    hosts.append(watch.runner)
     config.add_cleanup(hosts.pop)  # type: ignore[arg-type]
 
 
@@ -66,24 +83,27 @@ class Watch:
         self.collections: list[tuple[pytest.Collector, str, list[pytest.Item | pytest.Collector]]] = []
         self.failures: list[pytest.CollectReport | pytest.TestReport] = []
         self.current_test: pytest.Item | None = None
+        self._runner: Runner | None = None
+        self._ledger: Ledger | None = None
 
-    @cached_property
+    # Methods, not properties: pytest reads every attribute of a plugin.
     def runner(self) -> Runner:
         """Samples the cases, in each process that runs tests."""
-        from behaviorci.plugin.runner import Runner
+        if not self._runner:
+            from behaviorci.plugin.runner import Runner
 
-        runner = Runner(self._config, self)
-        self._config.pluginmanager.register(runner, "behaviorci-runner")
-        return runner
+            self._runner = Runner(self._config, self)
+            self._config.pluginmanager.register(self._runner, "behaviorci-runner")
+        return self._runner
 
-    @cached_property
     def ledger(self) -> Ledger:
         """Gathers the verdicts, in the one process that reports."""
-        from behaviorci.plugin.ledger import Ledger
+        if not self._ledger:
+            from behaviorci.plugin.ledger import Ledger
 
-        ledger = Ledger(self._config, self)
-        self._config.pluginmanager.register(ledger, "behaviorci-ledger")
-        return ledger
+            self._ledger = Ledger(self._config, self)
+            self._config.pluginmanager.register(self._ledger, "behaviorci-ledger")
+        return self._ledger
 
     @property
     def is_worker(self) -> bool:
@@ -91,7 +111,7 @@ class Watch:
 
     def pytest_sessionstart(self) -> None:
         if self._requested and not self.is_worker:
-            self.ledger.start()
+            self.ledger().start()
 
     # Innermost, to see the tests that --lf then drops.
     @pytest.hookimpl(wrapper=True, trylast=True)
@@ -110,7 +130,7 @@ class Watch:
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
         yield
         if self._requested or "behaviorci.plugin.decorator" in sys.modules:
-            self.runner.prepare(items)
+            self.runner().prepare(items)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
@@ -120,7 +140,7 @@ class Watch:
         if report.failed:
             self.failures.append(report)
         if hasattr(report, PAYLOAD) and not self.is_worker:
-            self.ledger.receive(report)
+            self.ledger().receive(report)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -131,5 +151,5 @@ class Watch:
             stopped = error
             raise
         finally:
-            if "ledger" in self.__dict__:
-                self.ledger.close(session, stopped)
+            if self._ledger:
+                self._ledger.close(session, stopped)

@@ -1,5 +1,9 @@
 """The private parts of pytest that sampling needs. The tests run them on the oldest and newest pytest."""
 
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
 import pytest
 
 
@@ -29,3 +33,20 @@ def wants_debugger(call: pytest.CallInfo[None], report: pytest.TestReport) -> bo
     from _pytest.runner import check_interactive_exception
 
     return check_interactive_exception(call, report)
+
+
+def rootdir_was_misled(config: pytest.Config, arguments: Sequence[str]) -> bool:
+    """Whether pytest would choose another rootdir or configuration file for these arguments."""
+    from _pytest.config.findpaths import determine_setup
+
+    known: dict[str, Any] = {
+        "inifile": config.option.inifilename,
+        "override_ini": None,
+        "args": [path for path in config.option.file_or_dir if path in arguments],
+        "rootdir_cmd_arg": config.option.rootdir,
+        "invocation_dir": config.invocation_params.dir,
+    }
+    root, configuration, *_ = determine_setup(
+        **{name: known[name] for name in inspect.signature(determine_setup).parameters}
+    )
+    return (root, configuration) != (config.rootpath, config.inipath)

@@ -98,7 +98,7 @@ class Ledger:
             # pytest has already shown ordinary failures in full.
             problems = tuple(dataclasses.replace(problem, details="") for problem in self._results.problems)
             shown = dataclasses.replace(self._results, problems=problems)
-            terminalreporter.write_sep("=", "BehaviorCI")
+            terminalreporter.write_sep("=")
             terminalreporter.write_line(text_report(shown, verbose=self._config.option.verbose > 0).rstrip())
         if self._write_error:
             terminalreporter.write_line(f"BehaviorCI: {self._write_error}", red=True)

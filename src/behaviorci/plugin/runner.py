@@ -70,7 +70,7 @@ class Runner:
         if self._watch.is_worker:
             self._unsent_manifest = manifest
         else:
-            self._watch.ledger.manifest = manifest
+            self._watch.ledger().manifest = manifest
 
     def test_context(self) -> RunContext:
         plan, test = self._context.plan, self._watch.current_test

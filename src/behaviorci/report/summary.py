@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from behaviorci.core.results import BaselineEdit, Results
+from behaviorci.core.samples import ERRORS
 from behaviorci.core.verdicts import STATUSES, SUITE, Verdict
 from behaviorci.report.case import ATTENTION, is_suite, origin, short_commit
 from behaviorci.report.plain import clip, count, log_safe, one_line
 
 UPDATE_ALL = "pytest --behaviorci --behaviorci-update"
 
-_ERROR_SIGNAL = "errored calls"
 _HEADLINE_LENGTH = 240  # A check run's title takes 255.
 _COMMAND_LENGTH = 4000
 _OUTCOMES = {
@@ -96,7 +96,7 @@ def needing_attention(results: Results) -> list[Verdict]:
 
 def is_acceptable(case: Verdict) -> bool:
     """Errors and broken rules need a fix: no baseline makes them right."""
-    failed_on_errors = case.change is not None and case.change.signal == _ERROR_SIGNAL
+    failed_on_errors = case.change is not None and case.change.signal == ERRORS
     return case.status == "new" or (case.status == "fail" and not case.rule and not failed_on_errors)
 
 
