@@ -143,6 +143,11 @@ def test_compare_scores():
             compare_scores(old, new[1:], **bad)
 
 
+@pytest.mark.parametrize("paired", [False, True])
+def test_one_wild_score_does_not_hide_a_drop(paired):
+    assert compare_scores([0.9] * 16, [0.1] * 15 + [1e13], paired=paired).status == "fail"
+
+
 def test_top_regressions():
     old, new = [5, 5, 5, 5, 5], [4, 7, 1, 5, math.nan]
     assert top_regressions(old, new) == [(2, -4), (0, -1)]

@@ -19,8 +19,6 @@ from support.eval_files import (
 )
 from support.mutation import damaged_bytes, damaged_json
 
-from behaviorci.importers.reading import read_run
-
 # Each example overwrites the files of the one before.
 in_one_project = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -50,8 +48,7 @@ def test_other_tools_json(cli, tool, data):
     bad = write_json(Path("bad.json"), data.draw(damaged_json(TOOLS[tool](0.1))))
     result = cli("compare", good, bad, "-o", "results.json", code=None)
     assert_readable(result)
-    # A score that became a much higher number is valid, and can lift the mean.
-    assert result.exit_code or any(score > 1 for row in read_run(bad).rows for score in row.scores.values())
+    assert result.exit_code
     assert_readable(cli("compare", bad, good, code=None))
 
 

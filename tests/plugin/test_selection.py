@@ -1,6 +1,7 @@
 """Which cases run, and which baselines they meet."""
 
 import json
+import os
 
 import pytest
 
@@ -160,3 +161,9 @@ def test_an_existing_results_file_elsewhere_does_not_move_the_rootdir(project, t
     (elsewhere := tmp_path_factory.mktemp("elsewhere") / "old.json").touch()
     run = project.run("--behaviorci-json", str(elsewhere), BROKEN="1")
     assert (run.code, read_results(elsewhere).counts) == (1, {"fail": 1, "pass": 1})
+
+
+def test_a_results_path_that_is_no_plain_file_is_refused(project):
+    os.mkfifo(project.folder / "pipe")
+    run = project.run("--behaviorci-json=pipe")
+    assert run.code == 4 and "Name a plain file" in run.output and (project.folder / "pipe").is_fifo()

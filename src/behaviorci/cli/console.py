@@ -46,10 +46,8 @@ def shown(path: Path) -> str:
 
 
 def check_output(output: Path | None, inputs: Iterable[Path]) -> None:
-    """Outputs are written by replacement, which would destroy an input or a device."""
+    """Outputs are written by replacement, which would destroy an input."""
     if output is None or not output.exists():
         return
-    if not output.is_file():
-        raise BehaviorError(f"--output needs a regular file, and {output} is none.")
     if any(path.exists() and output.samefile(path) for path in inputs):
         raise BehaviorError(f"--output would overwrite the input {output}. Choose another name.")

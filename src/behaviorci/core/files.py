@@ -54,8 +54,14 @@ def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
 
 
+def require_replaceable(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise BehaviorError(f"{path} is a folder or a device, which cannot be replaced. Name a plain file.")
+
+
 def write_atomically(path: Path, text: str) -> None:
     """Replace the file whole or not at all."""
+    require_replaceable(path)
     partial = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

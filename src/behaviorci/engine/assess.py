@@ -130,7 +130,7 @@ class _Look:
             for signal in suspects
             if (pvalue := pvalues[id(signal)]) is not None
         ]
-        return min(found, key=lambda e: (e.change.severity < 1, e.pvalue, -e.change.severity), default=None)
+        return min(found, key=_weakness, default=None)
 
     def _judge(self, evidence: Evidence, share: float) -> Verdict:
         trial, change = self._trial, evidence.change
@@ -144,7 +144,8 @@ class _Look:
         )
         attempts = (*trial.earlier, attempt)
         if status == "pass":
-            return self._passed(change, pvalue, attempts=attempts)
+            shown = self._worst_change() if change.signal == ERRORS else change
+            return self._passed(shown, pvalue, attempts=attempts)
         reason = change.summary
         if self._is_rerun:
             reason += f" (judged with the samples of {sum(a.z is not None for a in attempts)} attempts)"
@@ -190,3 +191,7 @@ class _Look:
             if reason
             else None
         )
+
+
+def _weakness(evidence: Evidence) -> tuple[bool, float, float]:
+    return evidence.change.severity < 1, evidence.pvalue, -evidence.change.severity

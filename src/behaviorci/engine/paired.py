@@ -10,7 +10,7 @@ from behaviorci.core.settings import Settings
 from behaviorci.core.verdicts import Change
 from behaviorci.engine.exact import Floats, midranks
 from behaviorci.engine.rates import severity
-from behaviorci.engine.scores import RELATIVE_FLOOR, number, t_margin
+from behaviorci.engine.scores import RELATIVE_FLOOR, cap_outliers, number, t_margin, tells_another_story
 from behaviorci.engine.signal import RATE_FLOOR
 
 _MOST_COUNTED = 200
@@ -39,9 +39,13 @@ class PairedSignal:
 
     def change(self) -> Change:
         spec, count, differences = self._spec, len(self), self._new - self._old
+        capped = cap_outliers(differences)
+        remark = ""
+        if tells_another_story(float(capped.mean()), float(differences.mean())):
+            differences, remark = capped, " (outliers capped)"
         effect = float(differences.mean())
         margin = t_margin(float(differences.std(ddof=1)) / math.sqrt(count), count - 1) if count > 1 else 0.0
-        means = float(self._old.mean()), float(self._new.mean())
+        means = (usual := float((cap_outliers(self._old) if remark else self._old).mean())), usual + effect
         before, after = (f"{value:.0%}" if spec.kind == "rate" else number(value) for value in means)
         floor = self._settings.min_effect
         if floor is None:
@@ -49,7 +53,7 @@ class PairedSignal:
         return Change(
             spec.name,
             spec.kind,
-            f"{spec.name} went from {before} to {after} over {count} pairs",
+            f"{spec.name} went from {before} to {after} over {count} pairs{remark}",
             before,
             after,
             effect,
@@ -63,8 +67,8 @@ class PairedSignal:
 def signed_rank_drop(differences: Floats) -> float:
     """Wilcoxon's one-sided signed-rank test: exact, ties included, for up to 200 changed pairs."""
     # Rounded, so that 0.3 - 0.2 ties with 0.2 - 0.1.
-    changed = np.round(differences / (np.abs(differences).max() or 1), 12)
-    changed = changed[changed != 0]
+    mantissas, exponents = np.frexp(differences[differences != 0])
+    changed = np.ldexp(mantissas.round(9), exponents)
     if not len(changed):
         return 1.0
     ranks = 2 * midranks(np.abs(changed))

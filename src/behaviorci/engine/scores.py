@@ -64,8 +64,7 @@ class ScoreSignal:
     def change(self) -> Change:
         old, new = self._pooled[: len(self._old)], self._pooled[len(self._old) :]
         capped = int((old != self._old).sum() + (new != self._new).sum())
-        # Plain means are easier to check, so they are shown unless the outliers would tell another story.
-        if capped and math.isclose(new.mean() - old.mean(), self._new.mean() - self._old.mean(), rel_tol=0.1):
+        if capped and not tells_another_story(new.mean() - old.mean(), self._new.mean() - self._old.mean()):
             old, new, capped = self._old, self._new, 0
         effect, low, high = mean_difference(old, new)
         before, after = number(float(old.mean())), number(float(new.mean()))
@@ -101,11 +100,17 @@ def cap_outliers(values: Floats) -> Floats:
     """Pull in the few values far outside the quartiles, so that one wild sample cannot drown a real shift."""
     ordered, count = np.sort(values), len(values)
     lower, upper = ordered[count // 4], ordered[-1 - count // 4]
-    if lower == upper:
-        return values
     few = round(_MOST_CAPPED * count)
-    reach = _FENCE * (upper - lower)
+    # Where most values are equal, their own size is the scale: 0 among 1s is a miss, and no outlier.
+    reach = _FENCE * max(upper - lower, abs(upper) * (upper - lower <= 1e-9 * abs(upper)))
+    if not reach:
+        return values
     return values.clip(min(lower - reach, ordered[few]), max(upper + reach, ordered[-1 - few]))
+
+
+def tells_another_story(capped_effect: float, plain_effect: float) -> bool:
+    """Plain means are easier to check, so they are shown unless outliers move them."""
+    return not math.isclose(capped_effect, plain_effect, rel_tol=0.1)
 
 
 def mean_difference(old: Floats, new: Floats) -> tuple[float, float, float]:

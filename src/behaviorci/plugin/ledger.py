@@ -8,12 +8,13 @@ import pytest
 
 from behaviorci.core.database import history_points
 from behaviorci.core.errors import BehaviorError
+from behaviorci.core.files import require_replaceable
 from behaviorci.core.redaction import Redactor
 from behaviorci.core.results import Problem, Results, write_results
 from behaviorci.core.verdicts import SUITE, Source, Verdict
 from behaviorci.plugin.entry import Watch
 from behaviorci.plugin.messages import Manifest, qualified, take_message
-from behaviorci.plugin.options import Options
+from behaviorci.plugin.options import Options, usage_errors
 from behaviorci.report.text import explain, text_report
 from behaviorci.sampling.context import git, now
 from behaviorci.sampling.engine_link import engine
@@ -33,9 +34,9 @@ class Ledger:
 
     def start(self) -> None:
         """An earlier run's file must not pass for this run's."""
-        if (path := self._options.results_path) and path.is_dir():
-            raise pytest.UsageError(f"BehaviorCI: {path} is a folder. Give --behaviorci-json a file name.")
-        if path:
+        if path := self._options.results_path:
+            with usage_errors():
+                require_replaceable(path)
             path.unlink(missing_ok=True)
 
     def receive(self, report: pytest.TestReport) -> None:
