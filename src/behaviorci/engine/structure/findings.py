@@ -3,7 +3,7 @@
 import json
 import re
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from behaviorci.engine.signal import Signal
@@ -84,7 +84,7 @@ class Findings:
         if is_identifier(column.path):
             self.add_labels(column)
         elif sum(value in facts for value in old_values) >= STABLE * len(old_values):
-            self.add_labels(column.holding(self._snapped(column.values, facts)))
+            self.add_labels(column.holding(self._snapped(value, facts) for value in column.values))
         else:
             self._add_values(column.path, facts)
             means = {owner: statistics.fmean(values) for owner, values in column.by_sample().items()}
@@ -107,14 +107,12 @@ class Findings:
             states[json.dumps(value, ensure_ascii=False) if state in states else state] = samples
         self.add(path, {**states, "a value that no other sample has": one_off})
 
-    def _snapped(self, values: Iterable[float], facts: Iterable[float]) -> Iterable[float]:
+    def _snapped(self, value: float, facts: Collection[float]) -> float:
         """With `min_effect` given, a number that is nearer than that to a constant counts as the constant."""
         floor = self._comparison.sizing.settings.min_effect
-        if not floor:
-            return values
-        return [
-            next((fact for fact in facts if _rounded(abs(value - fact)) < floor), value) for value in values
-        ]
+        if not floor or value in facts:
+            return value
+        return next((fact for fact in facts if _rounded(abs(value - fact)) < floor), value)
 
     def _noisy_aspects(self) -> int:
         """How many vary within the baseline. Those that vary together, as in an optional object, count once."""

@@ -112,17 +112,17 @@ def _add_reordering(findings: Findings, sequences: Column) -> None:
 
 def _told_apart(tools: Column, arguments: Column) -> Column:
     """Each sample's calls, known by their tool and those plain arguments that the baseline agrees on."""
-    plain = arguments.holding(
-        [(tool, key, value) for key, value in args.items() if isinstance(value, str | int | float)]
-        if isinstance(args, dict)
-        else []
-        for tool, args in zip(tools.values, arguments.values, strict=True)
-    )
-    stable = set(plain.members("").facts())
+    plain = arguments.holding(map(_plain_arguments, tools.values, arguments.values))
+    stable = frozenset(plain.members("").facts())
     calls = tools.holding(
-        zip(tools.values, (frozenset(stable.intersection(p)) for p in plain.values), strict=True)
+        (tool, stable & args) for tool, args in zip(tools.values, plain.values, strict=True)
     )
     return Column.of("", calls.old_count, ((owner, tuple(run)) for owner, run in calls.by_sample().items()))
+
+
+def _plain_arguments(tool: str, args: Any) -> set[tuple[str, str, object]]:
+    named = args.items() if isinstance(args, dict) else ()
+    return {(tool, key, value) for key, value in named if isinstance(value, str | int | float)}
 
 
 def _spans(tools: Sequence[str]) -> dict[str, tuple[int, int]]:
