@@ -8,6 +8,7 @@ from behaviorci.core.redaction import Redactor
 from behaviorci.github.accept import is_requested
 from behaviorci.github.api import Api
 from behaviorci.github.context import PRIVILEGED_EVENTS, read_context
+from behaviorci.github.history import History
 from behaviorci.github.publisher import Channel, Publisher
 from behaviorci.github.runner import Runner
 from behaviorci.github.state import Outcome
@@ -70,29 +71,34 @@ def _merge(job: Job) -> bool:
 def _test(job: Job) -> bool:
     history, shard = recall(job), job.inputs.shard
     # One commit must hold all that is accepted, so the first shard acts for the others.
-    asked = is_requested(job.context, job.inputs.accept_label) and (not shard or shard.index == 1)
-    objection = accepting.objection(job, history) if asked else ""
-    granted = asked and not objection
+    if is_requested(job.context, job.inputs.accept_label) and (not shard or shard.index == 1):
+        return _accept(job, history)
+    standing = _standing_verdict(job, history) if job.context.relabeled else None
+    return job.repeat(standing).red if standing else check(job, history).red
 
-    state, known = history.state, history.state.outcome
-    if shard and not (history.merged and history.merged.outcome):
-        known = None  # The merging job has no verdict to repeat, so it needs this shard's results.
-    if granted and known and known.acceptable is None and not shard:
-        known = None
-    if not (known and (job.context.relabeled or granted)):
-        state, known = check(job, history), None
 
-    if granted:
-        try:
+def _accept(job: Job, history: History) -> bool:
+    objection = accepting.objection(job, history)
+    standing = _standing_verdict(job, history)
+    if objection and not job.context.relabeled:
+        standing = None  # A re-run of the label's run is a re-run like any other.
+    elif standing and standing.acceptable is None and not objection:
+        standing = None  # The failing cases did not fit in the state, so they must be found again.
+    state = history.state if standing else check(job, history)
+    try:
+        if not objection:
             return accepting.accept(job, history.merged or state, state).red
-        except accepting.NotAcceptedError as error:
-            objection = str(error)
-        finally:
-            accepting.take_label_off(job)
-    elif asked:
+    except accepting.NotAcceptedError as error:
+        objection = str(error)
+    finally:
         accepting.take_label_off(job)
-    if known:
-        job.repeat(known)
-    if objection:
-        accepting.decline(job, objection)
-    return state.outcome is None or state.outcome.red
+    if standing:
+        job.repeat(standing)
+    accepting.decline(job, objection)
+    return state.red
+
+
+def _standing_verdict(job: Job, history: History) -> Outcome | None:
+    """A shard has none while the merging job has none, since that job then needs its results."""
+    unmerged = job.inputs.shard and not (history.merged and history.merged.outcome)
+    return None if unmerged else history.state.outcome

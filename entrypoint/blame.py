@@ -31,10 +31,8 @@ def blamed(
     on_base = base_suite().run_again("Run the failing cases on the base commit", plan)
 
     notes = [f"The base commit could not be run in full: {one.title}." for one in on_base.problems[:1]]
-    if base.is_partial and any(case.status != "pass" for case in on_base.cases):
-        notes.append(
-            "The base commit ran without its submodules and LFS files, so its failures excuse nothing."
-        )
+    if (doubt := _doubt(base, suite)) and any(case.status != "pass" for case in on_base.cases):
+        notes.append(f"The base commit's failures excuse nothing, since {doubt}.")
         on_base = dataclasses.replace(on_base, cases=tuple(c for c in on_base.cases if c.status == "pass"))
     may_excuse = not any(path.startswith(".github/") for path in base.changed)
     again = None
@@ -42,6 +40,13 @@ def blamed(
         again = suite.run_again("Compare this commit with the base", Plan(only=unclear, exhaustive="all"))
     results = blame(results, on_base, again, may_excuse=may_excuse)
     return dataclasses.replace(results, notes=(*results.notes, *notes))
+
+
+def _doubt(base: Base, suite: Suite) -> str:
+    """Why the base might fail for a reason other than its own code and the provider."""
+    if suite.started_server:
+        return "it may have called a server that the install command started for this pull request"
+    return "it ran without its submodules and LFS files" if base.is_partial else ""
 
 
 def _tests(results: Results, case_ids: Iterable[str]) -> dict[str, str]:

@@ -1,6 +1,8 @@
 """The main job: run the tests, ask the base commit about the failures, and review the baselines."""
 
 import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +18,6 @@ from entrypoint.base import Base, fetch_base
 from entrypoint.baseline_files import fingerprint
 from entrypoint.blame import blamed
 from entrypoint.environment import user_variables
-from entrypoint.git import GitError
 from entrypoint.job import Job
 from entrypoint.review import reviewed
 from entrypoint.suite import Suite
@@ -32,29 +33,19 @@ def recall(job: Job) -> History:
     except BehaviorError:  # The plugin will say what is wrong with them.
         settings = None
     folder = str(inputs.folder.relative_to(inputs.workspace))
-    given = [
-        folder,
-        inputs.paths,
-        inputs.install,
-        inputs.python_version,
-        inputs.fail_on,
-        inputs.confirm_on_base,
-    ]
-    return job.publisher.history(fingerprint(find_root(inputs.folder)), settings, given)
+    command = [folder, inputs.paths, inputs.install, inputs.python_version]
+    baselines = fingerprint(find_root(inputs.folder))
+    return job.publisher.history(baselines, settings, command, inputs.fail_on, inputs.confirm_on_base)
 
 
 def check(job: Job, history: History) -> State:
     """Gate the commit and publish the verdict. Returns what later runs will know of it."""
-    shard, notes = job.inputs.shard, []
-    try:
-        base = (
-            fetch_base(job.top, job.scratch / "base", job.context, job.api, job.token)
-            if job.context.base
-            else None
-        )
-    except GitError as error:
-        base = None
-        notes.append(_without_base(job, error))
+    shard = job.inputs.shard
+    notes: list[str] = []
+    base = None
+    if job.context.base:
+        with _warning_if_base_fails(job, notes):
+            base = fetch_base(job.top, job.scratch / "base", job.context, job.api, job.token)
 
     flags = [f"--behaviorci-shard={shard}"] if shard else []
     results = job.suite.run("Run the tests", Plan(memory=history.memory), flags)
@@ -62,10 +53,8 @@ def check(job: Job, history: History) -> State:
     if not results.problems:
         results = results.requiring_evidence(_NOTHING_RAN)
     if base:
-        try:
+        with _warning_if_base_fails(job, notes):
             results = _held_against(base, job, results)
-        except (GitError, OSError) as error:
-            notes.append(_without_base(job, error))
     results = history.upholding(dataclasses.replace(results, notes=(*results.notes, *notes)))
     results = masked(results, job.runner.redactor)
 
@@ -88,7 +77,7 @@ def _held_against(base: Base, job: Job, results: Results) -> Results:
             inputs, folder=base.counterpart(inputs.folder), paths=paths, install=install
         )
         there.folder.mkdir(parents=True, exist_ok=True)
-        variables = base.relocated(user_variables())
+        variables = base.relocated(user_variables()) | {"GITHUB_WORKSPACE": str(base.checkout)}
         return Suite(there, base.checkout, job.scratch / "base-environment", variables, job.supervisor)
 
     # A run that broke early does not know its rootdir.
@@ -98,9 +87,12 @@ def _held_against(base: Base, job: Job, results: Results) -> Results:
     return blamed(results, root, base, job.suite, base_suite) if inputs.confirm_on_base else results
 
 
-def _without_base(job: Job, error: Exception) -> str:
-    note = (
-        f"The base commit could not be read, so failures and baseline edits were not held against it: {error}"
-    )
-    job.runner.log("warning", note, title="BehaviorCI")
-    return note
+@contextmanager
+def _warning_if_base_fails(job: Job, notes: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except (BehaviorError, OSError) as error:
+        notes.append(
+            f"The base commit could not be read, so there is no blame and no review of edits: {error}"
+        )
+        job.runner.log("warning", notes[-1], title="BehaviorCI")

@@ -46,6 +46,7 @@ class Environment:
     ) -> None:
         """`home` is a scratch folder for this environment alone."""
         self.folder, self.home = folder, home
+        self.started_server = False  # Whether the install command left something running.
         self._supervisor = supervisor
         self._venv = home / "venv"
         self.python = str(self._venv / "bin" / "python")
@@ -73,7 +74,8 @@ class Environment:
                 f"Python {version[0]}.{version[1]} is too old", "Set python-version to 3.10 or later."
             )
         if inputs.install:
-            self._step("Install the project", ["bash", "-eo", "pipefail", "-c", inputs.install])
+            command = ["bash", "-eo", "pipefail", "-c", inputs.install]
+            self.started_server = self._step("Install the project", command).left_running
         elif arguments := install_arguments(self.folder, top):
             excluded = [f"--excludes={self.home / 'excluded.txt'}"] * (arguments[0] == "pip")
             self._step("Install the project", [self._uv, *arguments, *excluded])
@@ -109,10 +111,11 @@ class Environment:
                 (lent / name).symlink_to(str(distribution.locate_file(name)))
         (next(self._venv.glob("lib/*/site-packages")) / "behaviorci-pytest.pth").write_text(str(lent))
 
-    def _step(self, title: str, command: Sequence[str]) -> None:
+    def _step(self, title: str, command: Sequence[str]) -> Finished:
         finished = self._supervisor.run(title, command, self.folder, self._variables)
         if finished.code:
             raise InstallError(f"Could not {title[0].lower()}{title[1:]}", finished.tail)
+        return finished
 
     def _furnish(self) -> None:
         """Link uv and our package, with the metadata by which pytest finds the plugin."""

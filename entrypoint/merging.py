@@ -18,7 +18,7 @@ def merge(job: Job) -> Outcome:
     history = job.publisher.history(inputs.fail_on)
     files = _files(job)
     # A run that only repeats its verdict for a label uploads nothing.
-    if history.state.outcome and (context.relabeled or (context.event == "workflow_run" and not files)):
+    if history.state.outcome and not files and (context.relabeled or context.event == "workflow_run"):
         return job.repeat(history.state.outcome)
 
     parts: list[Results] = []

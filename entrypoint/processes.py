@@ -25,6 +25,7 @@ _TAIL_LINES = 40
 class Finished:
     code: int
     tail: str  # The end of its output.
+    left_running: bool = False  # It started something that outlives it.
 
 
 class Supervisor:
@@ -82,7 +83,7 @@ class Supervisor:
             reader.join(timeout=1)
             with showing:
                 ended = True
-        return Finished(code, "".join(tail).strip())
+        return Finished(code, "".join(tail).strip(), _signal_group(process, 0))
 
     def _wait(self, process: "subprocess.Popen[str]") -> int:
         while process.poll() is None and not self.stop_reason:
@@ -95,6 +96,10 @@ class Supervisor:
         return process.wait()
 
 
-def _signal_group(process: "subprocess.Popen[str]", number: int) -> None:
-    with suppress(ProcessLookupError):
+def _signal_group(process: "subprocess.Popen[str]", number: int) -> bool:
+    """Whether any of its processes were left to signal."""
+    try:
         os.killpg(process.pid, number)
+    except ProcessLookupError:
+        return False
+    return True

@@ -21,10 +21,17 @@ _Located = dict[str, tuple[str, Baseline]]  # By case id: the file, and the base
 def reviewed(results: Results, root: Path, base: Base, base_suite: Callable[[], Suite]) -> Results:
     """`root` is pytest's rootdir. Edits outside it belong to another project."""
     changed = [path for name in base.changed if (path := base.top / name).is_relative_to(root)]
-    candidates = [path for path in changed if path.suffix == ".json"]
-    notes: list[str] = []
-    old = _read({path: base.counterpart(path) for path in candidates}, root, notes)
-    new = _read({path: path for path in candidates}, root, notes)
+    old: _Located = {}
+    new: _Located = {}
+    notes = []
+    # All files are read together, so that a case which only moved between two is no edit.
+    for path in (path for path in changed if path.suffix == ".json"):
+        name = path.relative_to(root).as_posix()
+        try:
+            new |= _read(path, name)
+            old |= _read(base.counterpart(path), name)
+        except BehaviorError as error:
+            notes.append(f"The edit of a baseline file could not be reviewed: {error}")
     edits = [*_baseline_edits(results, old, new), *_removed_tests(results, new, base_suite)]
     settings = _setting_changes(base.counterpart(root), root) if root / "pyproject.toml" in changed else ()
     return dataclasses.replace(
@@ -32,22 +39,14 @@ def reviewed(results: Results, root: Path, base: Base, base_suite: Callable[[], 
     )
 
 
-def _read(files: dict[Path, Path], root: Path, notes: list[str]) -> _Located:
-    """All files are read together, so that a case which only moved between two is no edit."""
-    found: _Located = {}
-    for path, actual in files.items():
-        name = path.relative_to(root).as_posix()
-        if is_baseline_file(actual):
-            try:
-                found |= {case: (name, one) for case, one in parse_baselines(read_text(actual), name).items()}
-            except BehaviorError as error:
-                side = "new" if path == actual else "old"
-                notes.append(f"The {side} version of a changed baseline file is unreadable: {error}")
-    return found
+def _read(path: Path, name: str) -> _Located:
+    baselines = parse_baselines(read_text(path), name) if is_baseline_file(path) else {}
+    return {case: (name, baseline) for case, baseline in baselines.items()}
 
 
 def _baseline_edits(results: Results, old: _Located, new: _Located) -> Iterator[BaselineEdit]:
     tested = {case.id: case.settings for case in results.cases}
+    saw_every_test = results.whole and not (results.shard or results.problems)
     changed = [case for case in old if case in new and old[case][1] != new[case][1]]
     for case in sorted(changed):
         from behaviorci.engine.compare import compare_baselines
@@ -61,7 +60,7 @@ def _baseline_edits(results: Results, old: _Located, new: _Located) -> Iterator[
         yield BaselineEdit(case, "added", new[case][0])
     for case in sorted(old.keys() - new.keys()):
         yield BaselineEdit(case, "deleted", old[case][0])
-        if results.whole and not (results.shard or results.problems) and case not in tested:
+        if saw_every_test and old[case][1].test_file and case not in tested:
             yield BaselineEdit(case, "test removed", old[case][0])
 
 

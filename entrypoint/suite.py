@@ -31,6 +31,10 @@ class Suite:
         self._environment = Environment(inputs.folder, home, variables, supervisor)
         self._runs = itertools.count(1)
 
+    @property
+    def started_server(self) -> bool:
+        return self._environment.started_server
+
     def run(self, title: str, plan: Plan, flags: Sequence[str] = ()) -> Results:
         plan = dataclasses.replace(plan, fail_on=self._inputs.fail_on)
         results = self._install_failure or self._pytest(title, plan, flags)

@@ -2,7 +2,7 @@
 
 import pytest
 from support.git import git
-from support.shop import BASELINES, SLOW_REFUNDS, TESTS, app
+from support.shop import BASELINES, SLOW_REFUNDS, TESTS, app, with_baselines
 from support.workflow import BRANCH
 
 from behaviorci.core.baselines import parse_baselines
@@ -51,6 +51,15 @@ def test_errors_and_broken_guards_are_left_red(repo, github, shop):
     assert repo.read(REFUND) == shop[REFUND].strip()
     old, new = (parse_baselines(text, ROUTER) for text in (shop[ROUTER], repo.read(ROUTER)))
     assert [case for case in old if old[case] != new[case]] == ["router[billing]"]
+
+
+def test_a_snapshot_can_be_accepted_after_a_rerun(repo, tmp_path):
+    tests = TESTS.replace('must_not_contain=["password"]', "samples=2")
+    repo.push(
+        with_baselines(tmp_path / "local", app() | {"test_app.py": tests}) | app(policy="Bananas are ripe.")
+    )
+    assert [repo.run(attempt=number).code for number in (1, 2)] == [1, 1]
+    assert repo.label(LABEL).run().statuses == {"refund": "recorded"}
 
 
 def test_requests_that_are_declined_commit_nothing_and_say_why(repo, github):

@@ -55,6 +55,13 @@ def test_the_failure_stands_when_the_base_cannot_run_properly(repo, github, on_b
     assert said in github.comment
 
 
+def test_a_server_that_both_commits_would_call_excuses_nothing(repo, github):
+    repo.push({"README.md": "Harmless"})
+    server = 'while [ ! -s "$CALL_LOG" ]; do sleep 0.1; done >/dev/null 2>&1 &'
+    assert repo.run(env=DRIFT, install=server).code == 1
+    assert "server that the install command started" in github.comment
+
+
 def test_an_unreadable_base_only_warns(repo, github):
     github.serves_git = False
     repo.push({"README.md": "Harmless"})

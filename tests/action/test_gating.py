@@ -138,7 +138,7 @@ def test_a_cancelled_run_reports_and_keeps_the_earlier_failure(repo, github):
 
     # A cancelled run leaves no verdict for a label to repeat.
     after = repo.label("docs", confirm_on_base="false").run()
-    assert [attempt.status for attempt in after.cases["refund"].attempts] == ["fail", "error", "fail"]
+    assert [attempt.status for attempt in after.cases["refund"].attempts] == ["fail", "fail"]
     assert set(after.calls) == {"refund"}
 
 

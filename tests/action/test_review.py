@@ -43,7 +43,13 @@ def test_removed_tests_are_told_from_baselines_that_were_orphans_already(repo, g
 
 
 def test_changed_settings_and_baselines_outside_the_usual_folder_are_listed(repo, github, shop):
-    repo.push({"evals/agent.json": shop[REFUND].replace('"refund"', '"agent"'), "data.json": "[]"}, "main")
+    repo.push(
+        {
+            "evals/agent.json": shop[REFUND].replace('"refund"', '"agent"').replace("test_app.py", ""),
+            "data.json": "[]",
+        },
+        "main",
+    )
     repo.catch_up()
     repo.push(
         {

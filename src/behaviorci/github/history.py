@@ -1,7 +1,7 @@
 """What earlier runs of a commit mean for this one, and what this one adds."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from behaviorci.core.codec import digest
@@ -43,8 +43,9 @@ class History:
         for case_id, attempts in self.state.memory.unsettled.items():
             now = cases.get(case_id)
             verdicts = [attempt for attempt in attempts if attempt.status not in _UNEVALUATED]
-            excused = now is None or (now.status in _UNEVALUATED and not now.red)
-            if excused and verdicts and verdicts[-1].status == "fail":
+            # An error may stand in for the failure only if it is red, and remembers it for the next attempt.
+            lost = now is None or (now.status in _UNEVALUATED and not (now.red and now.attempts))
+            if lost and verdicts and verdicts[-1].status == "fail":
                 note = "It failed earlier on this commit, and this attempt did not evaluate it."
                 upheld = carried(case_id, verdicts, now.settings if now else results.settings)
                 cases[case_id] = dataclasses.replace(
@@ -58,8 +59,10 @@ class History:
 
     def after(self, results: Results, parts: Iterable[Results], *, cancelled: bool = False) -> State:
         """The state to leave behind. `parts` are the results files that `results` came from."""
-        memory = remember(results)
-        judged = {case_key(case.id) for case in results.cases if case.status != "skipped"}
+        sampled = tuple(case for case in results.cases if case.status != "skipped")
+        memory = remember(dataclasses.replace(results, cases=sampled))
+        # What this run skipped, or never reached, is still known.
+        judged = {case_key(case.id) for case in sampled}
         kept = set(self.state.memory.passed) - judged if self.state.went_red else set()
         # Sorted keys compress better.
         memory = dataclasses.replace(memory, passed=tuple(sorted({*memory.passed, *kept})))
@@ -67,7 +70,7 @@ class History:
             self.state,
             memory=memory,
             went_red=self.state.went_red or results.red or results.status in ("fail", "error", "new"),
-            outcome=None if cancelled else outcome_of(results),
+            outcome=None if cancelled else outcome_of(results, self.state.outcome),
             stamps=tuple(map(stamp, parts)),
         )
 
@@ -91,7 +94,7 @@ def read_history(blank: State, context: Context, ours: Sequence[str], others: It
     return History(first, None, lost, any(state.commit != blank.commit for state in states))
 
 
-def outcome_of(results: Results) -> Outcome:
+def outcome_of(results: Results, earlier: Outcome | None = None) -> Outcome:
     counts = results.counts
     suite = [case.status for case in results.cases if case.id == SUITE]
     return Outcome(
@@ -102,7 +105,7 @@ def outcome_of(results: Results) -> Outcome:
         counts["inconclusive"],
         headline(results),
         tuple(Problem(one.kind, one_line(one.title)) for one in results.problems[:_PROBLEMS_KEPT]),
-        _acceptable(results),
+        _acceptable(results, earlier.acceptable or {} if earlier else {}),
     )
 
 
@@ -127,10 +130,12 @@ def stamp(results: Results) -> str:
     return digest([str(results.shard), results.created, results.attempt, cases], 8)
 
 
-def _acceptable(results: Results) -> dict[str, str]:
+def _acceptable(results: Results, before: Collection[str]) -> dict[str, str]:
     wanted = set()
     for case in results.cases:
-        if is_acceptable(case) or (case.blame and case.blame.cause == "drift"):
+        # A snapshot's threshold is a rule that a new baseline does satisfy. A carried case no longer shows it.
+        snapshot = case.status == "fail" and (case.snapshot or (case.carried and case.id in before))
+        if is_acceptable(case) or snapshot or (case.blame and case.blame.cause == "drift"):
             wanted |= set(case.pooled) if case.id == SUITE else {case.id}
     return {case.id: case.source.test for case in results.behaviors if case.id in wanted and case.source}
 

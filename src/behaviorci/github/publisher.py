@@ -25,7 +25,7 @@ from behaviorci.report.summary import headline, tone
 
 # GitHub takes 65,535 bytes in a comment or a check run's field, and drops a step summary above 1 MiB.
 _FIELD_BYTES = 60_000
-_COMMENT_STATE_BYTES = 32_000
+_COMMENT_STATE_BYTES = 40_000
 _SUMMARY_BYTES = 1_000_000
 _LOGGED_ANNOTATIONS = 9  # The runner shows ten of each level, and our own warning needs one.
 _CONCLUSIONS = {"red": "failure", "warning": "neutral", "green": "success"}

@@ -44,6 +44,10 @@ class State:
     outcome: Outcome | None = None  # None after a cancelled run.
     stamps: tuple[str, ...] = ()  # One for each results file behind the outcome.
 
+    @property
+    def red(self) -> bool:
+        return self.outcome is None or self.outcome.red
+
 
 def pack(state: State, max_bytes: int) -> str:
     """One hidden line of at most `max_bytes`. Cases that do not fit are left out, to be sampled again."""
