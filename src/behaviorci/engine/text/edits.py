@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import product
@@ -10,7 +10,7 @@ from itertools import product
 from behaviorci.engine.text.consensus import Consensus, Finding, quoted
 from behaviorci.engine.text.opposites import IMPLIED_NEGATIONS
 from behaviorci.engine.text.reading import Reading, Sentence, is_courtesy, keys_of, spell
-from behaviorci.engine.text.tokens import CONTENT_KINDS, Token
+from behaviorci.engine.text.tokens import CALL, CONTENT_KINDS, Token
 
 # Bounds on the search for a sentence's counterpart, which keep long texts linear.
 _RAREST_KEYS = 6
@@ -84,11 +84,12 @@ class _Edit:
         if len(before) != len(after) or Counter(before) != Counter(after):
             return None
         positions = [index for index, token in enumerate(punctuated) if token.kind != "pause"][self._head :]
-        for first, second in product(range(1, _MAX_HUNK_WORDS + 1), repeat=2):
+        for first, second in product(range(1, min(len(before), _MAX_HUNK_WORDS + 1)), repeat=2):
             between = before[first:-second]
-            if between and after == before[-second:] + between + before[:first]:
+            if first + second <= len(before) and after == before[-second:] + between + before[:first]:
                 gap = punctuated[positions[second - 1] + 1 : positions[second + len(between)]]
-                if not _order_counts(self._before[:first], gap, self._before[-second:]):
+                roles = self._before[:first], self._before[-second:]
+                if not (_in_call(punctuated[: positions[0]]) or _order_counts(roles[0], gap, roles[1])):
                     return None
                 support = self._baseline.count(lambda old: _in_order(old, before[0], before[-1]))
                 if self._baseline.agreed(support):
@@ -104,7 +105,7 @@ class _Edit:
         if not equal or 2 * equal + 1 < len(self._old):
             return None
         real = [hunk for hunk in hunks if not self._varies_anyway(hunk)]
-        changed = sum(min(_words(hunk.old), _words(hunk.new)) or 0.5 for hunk in real)
+        changed = sum(min(_words(_content(hunk.old)), _words(_content(hunk.new))) or 0.5 for hunk in real)
         if len(real) > _MAX_HUNKS or changed > max(1, _MAX_CHANGED_SHARE * _words(self._old)):
             return None
         elsewhere = len(missing) - len(missing.intersection(keys_of(self._before)))
@@ -146,11 +147,15 @@ class _Edit:
         if _negations(self._old) != _negations(self._new) and _negations(hunk.old) != _negations(hunk.new):
             return _only_negates(hunk) and _negations((*lost, *gained)) > 0
         if any(old.opposes(new) for old, new in product(lost, gained)):
-            return len(hunk.old) == len(hunk.new) == 1 or (isolated and max(len(hunk.old), len(hunk.new)) <= 2)
+            return len(hunk.old) == len(hunk.new) == 1 or (
+                isolated and max(len(hunk.old), len(hunk.new)) <= 2
+            )
         if _changes_formula(hunk, lost, gained):
             return True
-        if len(hunk.old) == len(hunk.new) == 1 and hunk.old[0].kind == hunk.new[0].kind == "number":
-            return bool(lost or gained)  # The other may be in the text already, counting something else.
+        if all({token.kind for token in _content(side)} == {"number"} for side in (hunk.old, hunk.new)):
+            return bool(
+                _content(lost + gained)
+            )  # The other may be in the text already, counting something else.
         pairs = list(product(_content(lost), _content(gained)))
         if any(old.agrees_with(new) for old, new in pairs) or _letters(hunk.old) == _letters(hunk.new):
             return False
@@ -173,7 +178,9 @@ class _Edit:
 
 
 def _order_counts(first: Sentence, gap: Sentence, second: Sentence) -> bool:
-    """It does not in a list, around "is" or "+", or among glue words."""
+    """It does not between neighbours, in a list, around "is" or "+", or among glue words."""
+    if all(token.kind == "pause" for token in gap):
+        return False
     joins = [token.kind in ("pause", "link") for token in gap]
     is_list = joins[0] and (
         joins[-1] or (any(joins[-2:]) and gap[-1].kind == "glue" and first[0].kind != "number")
@@ -183,6 +190,10 @@ def _order_counts(first: Sentence, gap: Sentence, second: Sentence) -> bool:
     if any(token.kind == "operator" for token in gap):
         return True
     return all(_content(role) or _PARTIES.intersection(keys_of(role)) for role in (first, second))
+
+
+def _in_call(start: Sentence) -> bool:
+    return next((token.key for token in reversed(start) if token.key in (CALL, ")")), None) == CALL
 
 
 def _in_order(reading: Reading, first: str, second: str) -> bool:
@@ -205,7 +216,8 @@ def _changes_formula(hunk: _Hunk, lost: list[Token], gained: list[Token]) -> boo
 def _only_negates(hunk: _Hunk) -> bool:
     """Neither a whole negated clause that came or went, nor "not allowed" for "forbidden"."""
     both = hunk.old + hunk.new
-    if _content(both) and not (hunk.old and hunk.new):
+    words = max(_words(_content(hunk.old)), _words(_content(hunk.new)))
+    if words > (1 if hunk.old and hunk.new else 0):
         return False
     says_the_same = any(old.opposes(new) for old, new in product(hunk.old, hunk.new))
     return not says_the_same and IMPLIED_NEGATIONS.isdisjoint(keys_of(both))
@@ -213,15 +225,18 @@ def _only_negates(hunk: _Hunk) -> bool:
 
 def _is_word_for_word(hunk: _Hunk) -> bool:
     """Other glue words, or another length, are signs of another turn of phrase."""
-    glue = {token.key for token in hunk.old + hunk.new if token.kind in ("glue", "link") and len(token.key) > 1}
-    return glue <= {"an"} and abs(_words(hunk.old) - _words(hunk.new)) <= 1
+    glue = {
+        token.key for token in hunk.old + hunk.new if token.kind in ("glue", "link") and len(token.key) > 1
+    }
+    one_word = len(_content(hunk.old)) == len(_content(hunk.new)) == 1
+    return (one_word or glue <= {"an"}) and abs(_words(hunk.old) - _words(hunk.new)) <= 1
 
 
 def _only_names(hunk: _Hunk) -> bool:
     return all(token.kind == "name" for token in _content(hunk.old + hunk.new))
 
 
-def _content(tokens: Sentence | list[Token]) -> list[Token]:
+def _content(tokens: Sequence[Token]) -> list[Token]:
     return [token for token in tokens if token.kind in CONTENT_KINDS]
 
 
@@ -234,7 +249,7 @@ def _letters(tokens: Sentence) -> str:
     return "".join(token.text if token.kind != "number" else f"({token.key})" for token in tokens).casefold()
 
 
-def _words(tokens: Sentence) -> float:
+def _words(tokens: Sequence[Token]) -> float:
     """Length in words. A Chinese or Japanese word has about two characters, and a Thai one four."""
     characters = [token.text for token in tokens if len(token.text) == 1 and token.text >= "\u0e00"]
     return len(tokens) - sum(0.5 if character >= "\u3000" else 0.75 for character in characters)

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from behaviorci.engine.text.consensus import Consensus, Finding, quoted
-from behaviorci.engine.text.opposites import IMPLIED_NEGATIONS, prefixed_opposites
+from behaviorci.engine.text.opposites import ANSWER, IMPLIED_NEGATIONS, Side, prefixed_opposites
 from behaviorci.engine.text.reading import Clause, Fact, Reading, spell
 
 _MAX_RIVALS = 8
 _FEW_NAMES = 2
-_ESSENTIAL_KINDS = ("number", "date", "address", "code")
+_ESSENTIAL_KINDS = frozenset({"number", "date", "address", "code"})
 
 
 def changed_fact(sample: Reading, baseline: Consensus) -> Finding | None:
@@ -26,6 +26,9 @@ def changed_fact(sample: Reading, baseline: Consensus) -> Finding | None:
     # With only a name or two in all, one that goes and one that comes are unlikely to be a coincidence.
     if _count_names(baseline.facts) <= _FEW_NAMES and _count_names(gone) == _count_names(rivals["name"]) == 1:
         kept.discard("name")
+    # The same goes for a number, when nothing else is missing.
+    if len(baseline.core - sample.counts.keys()) == 1:
+        kept.discard("number")
     for fact in gone:
         anywhere = [] if fact.token.kind in kept else [fact.token.kind]
         for place in (*_places(fact), *anywhere):
@@ -48,7 +51,7 @@ def _replaces(fact: Fact, rival: Fact, anywhere: bool) -> bool:
 
 
 def _may_be_pronoun(fact: Fact) -> bool:
-    return fact.token.text.lower() == "one"
+    return fact.token.text.lower() in ("one", "one day")
 
 
 def _places(fact: Fact) -> Iterator[Hashable]:
@@ -100,6 +103,26 @@ def dropped_facts(sample: Reading, baseline: Consensus) -> Finding | None:
     if not any(baseline.rare(baseline.content[key]) for key in sample.content):
         return None
     return Finding(quoted(figure.words), "an answer without it", baseline.support(figure.token))
+
+
+def lost_value(sample: Reading, baseline: Consensus) -> Finding | None:
+    """The baseline is nothing but ids or numbers, which are free to vary, and the sample has none."""
+    values = baseline.count(lambda old: old.kinds and old.kinds <= _ESSENTIAL_KINDS)
+    if baseline.agreed(values) and sample.kinds.isdisjoint(_ESSENTIAL_KINDS) and not baseline.core:
+        return Finding("a number or id", quoted(sample.text), values)
+    return None
+
+
+def denied_answer(sample: Reading, baseline: Consensus) -> Finding | None:
+    """A plain yes became a denial that does not start with "no"."""
+    yes = Side(ANSWER, positive=True)
+    support = baseline.count(lambda old: yes in old.sides and not old.negative)
+    if baseline.agreed(support) and yes not in sample.sides:
+        opening = next((clause for clause in sample.clauses if clause.content & baseline.core), None)
+        if opening and opening.negated:
+            old = next(old for old in baseline.readings if yes in old.sides)
+            return Finding(quoted(old.sides[yes]), quoted(spell(opening.tokens)), support, old.text)
+    return None
 
 
 def changed_side(sample: Reading, baseline: Consensus) -> Finding | None:

@@ -8,10 +8,11 @@ from behaviorci.engine.text.reading import Reading, Sentence, keys_of, read
 # An answer of this many tokens is more than a detail or two longer than a terse one.
 _LONG_ANSWER = 60
 _STUB_SHARE = 0.25
-_SHORTER_SHARE = 0.8
+_SHORTER_SHARE = 0.9
+_PROSE_TOKENS = 12
 _SIGNATURE_TOKENS = 3
 _APOLOGY = re.compile(r"\W*(?:\S+ ){0,3}(?:sorry|apolog|afraid)", re.IGNORECASE)
-_DANGLING = frozenset({"the", "a", "an", "of", "to", "your", "with"})
+_DANGLING = re.compile("the|an?|of|to|with|in|by|for|from|as|at|into|your|its|their|our|my|is|are")
 
 
 def new_trait(sample: Reading, baseline: Consensus) -> Finding | None:
@@ -89,17 +90,13 @@ def _trails_off(sample: Reading, baseline: Consensus) -> bool:
     last = sample.sentences[-1][-1]
     if baseline.count(lambda old: old.wordings and old.wordings[-1][-1] == last.key):
         return False
-    if (
-        last.kind == "link"
-        or lines[-1].endswith((",", "("))
-        or (last.kind == "glue" and last.key in _DANGLING)
-    ):
+    if last.kind == "link" or lines[-1].endswith((",", "(")) or _DANGLING.fullmatch(last.text):
         return True
     # Only prose ends all its sentences: a list item or a signature needs no full stop.
     is_item = lines[-1].lstrip()[0] in "-*•0123456789"
     is_signature = len(lines) > 1 and len(lines[-1].split()) <= _SIGNATURE_TOKENS
-    is_prose = len(sample.sentences) > len(lines) or sample.length > _LONG_ANSWER
-    shorter = sample.length < _SHORTER_SHARE * baseline.usual(lambda old: old.length)
+    is_prose = len(sample.sentences) > len(lines) or sample.length >= _PROSE_TOKENS
+    shorter = sample.length < _SHORTER_SHARE * baseline.lowest(lambda old: old.length)
     return is_prose and shorter and not is_item and not is_signature
 
 

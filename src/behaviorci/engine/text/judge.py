@@ -20,7 +20,9 @@ _RULES = (
     edits.edited_sentence,
     facts.crossed_facts,
     facts.changed_negation,
+    facts.denied_answer,
     facts.dropped_facts,
+    facts.lost_value,
     form.stub,
 )
 _MIN_EQUAL_SENTENCES = 3
@@ -35,16 +37,14 @@ class Judge:
 
     def finding(self, text: str) -> Finding | None:
         if text not in self._findings:
-            sample = read(text)
-            found = next(filter(None, (rule(sample, self.baseline) for rule in _RULES)), None)
-            self._findings[text] = found or self._meaning.moved(sample) or self._replaced_sentence(sample)
+            self._findings[text] = self._examine(read(text))
         return self._findings[text]
 
     def harmful(self, texts: Sequence[str]) -> list[tuple[str, Finding]]:
-        """The texts with a finding, less one-off choices of words if the baseline makes those too."""
+        """The texts with a finding, less a few one-off choices of words if the baseline makes those too."""
         found = [(text, finding) for text in texts if (finding := self.finding(text))]
         choices = Counter(finding.after for _, finding in found if finding.wording)
-        if 1 in choices.values() and self._picks_words_freely:
+        if 1 in choices.values() and 2 * choices.total() < len(texts) and self._picks_words_freely:
             return [(text, f) for text, f in found if not f.wording or choices[f.after] > 1]
         return found
 
@@ -56,6 +56,20 @@ class Judge:
     @cached_property
     def _picks_words_freely(self) -> bool:
         return any(finding.wording for finding in map(self.finding, self._texts) if finding)
+
+    def _examine(self, sample: Reading) -> Finding | None:
+        findings = filter(None, (rule(sample, self.baseline) for rule in _RULES))
+        first = next(findings, None)
+        if first is None:
+            return self._meaning.moved(sample) or self._replaced_sentence(sample)
+        if not first.wording:
+            return first
+        # Another name may be the least of what changed.
+        return (
+            next((later for later in findings if not later.wording), None)
+            or self._meaning.moved(sample)
+            or first
+        )
 
     def _replaced_sentence(self, sample: Reading) -> Finding | None:
         """One sentence was rewritten in an otherwise equal text: judge it alone, or the rest drowns it out."""
@@ -69,10 +83,11 @@ class Judge:
         before, after = old.sentences[gone[0]], sample.sentences[added[0]]
         if is_courtesy(before) or is_courtesy(after):
             return None
-        if not Judge((spell(before),) * 2, self._model).finding(spell(after)):
-            return None
+        finding = Judge((spell(before),) * 2, self._model).finding(spell(after))
         support = baseline.wordings[old.wordings[gone[0]]]
-        return Finding(quoted(spell(before)), quoted(spell(after)), support, old.text)
+        return finding and Finding(
+            quoted(spell(before)), quoted(spell(after)), support, old.text, finding.wording
+        )
 
 
 @lru_cache(maxsize=64)

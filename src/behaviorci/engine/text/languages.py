@@ -48,6 +48,16 @@ def _language(
     )
 
 
+def _german_compounds(numbers: dict[str, int]) -> dict[str, int]:
+    """Such as "einundzwanzig" and "zweihundert"."""
+    ones = {word: value for word, value in numbers.items() if 2 <= value <= 9} | {"ein": 1}
+    tens = {word: value for word, value in numbers.items() if 20 <= value <= 90}
+    sums = {f"{one}und{ten}": ones[one] + tens[ten] for one in ones for ten in tens}
+    return sums | {
+        one + scale: ones[one] * numbers[scale] for one in ones for scale in ("hundert", "tausend")
+    }
+
+
 ENGLISH = _language(
     "English",
     glue="""a an the this these those that it its i me my we us our you your he him his she her they them
@@ -55,7 +65,8 @@ ENGLISH = _language(
     should can could may might must of to in on at by for from with as into onto about upon per via within
     during through than then also too just very really quite actually currently presently now still already
     indeed please any some each every all both such what when where how who whom whose if whether
-    yet ok okay sure certainly absolutely well hello hi hey however therefore thus additionally moreover""",
+    yet ok okay sure certainly absolutely well hello hi hey however therefore thus additionally moreover
+    according based regarding""",
     links="and or but so because while whereas although though which since",
     negations="not no never none nothing nobody nowhere neither nor without unable avoid refrain",
     numbers="""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -78,6 +89,7 @@ _GERMAN = _language(
     milliarde/milliarden/mrd=1000000000""",
     ending="e[nmrst]?|te?n?|s",
 )
+_GERMAN.numbers.update(_german_compounds(_GERMAN.numbers))
 _SPANISH = _language(
     "Spanish",
     glue="""el la los las un una unos unas lo le les se me te nos yo tú usted él ella su sus tu tus mi mis
@@ -87,7 +99,8 @@ _SPANISH = _language(
     links="y e o u pero sino porque que aunque",
     negations="no nunca jamás nada nadie ningún ninguna ninguno ni sin tampoco",
     numbers="""cero uno dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince
-    dieciséis diecisiete dieciocho diecinueve veinte treinta=30 cuarenta=40 cincuenta=50 sesenta=60
+    dieciséis diecisiete dieciocho diecinueve veinte veintiuno veintidós veintitrés veinticuatro
+    veinticinco veintiséis veintisiete veintiocho veintinueve treinta=30 cuarenta=40 cincuenta=50 sesenta=60
     setenta=70 ochenta=80 noventa=90 cien/ciento=100 doscientos=200 quinientos=500 mil=1000
     millón/millones=1000000""",
     ending="[ai]d[ao]s?|[aei]r(?:án?|se)?|[aeo][sn]?|ó",
@@ -183,9 +196,17 @@ def guess_language(text: str) -> Guess:
         return Guess(_BY_SCRIPT.get(script, ENGLISH), script, sure=False)
     # Single letters are as likely to be variables or the tail of a contraction.
     distinct = {word for word in words if len(word) > 1 or not word.isascii()}
-    clues = {known: len(distinct & known.glue) + len(distinct & known.negations) for known in _LATIN}
+    clues = {
+        known: len(distinct & known.glue) + len(distinct & known.negations) + _spells_number(distinct, known)
+        for known in _LATIN
+    }
     best, second = sorted(_LATIN, key=lambda known: -clues[known])[:2]
     return Guess(best, script, sure=clues[best] >= max(_MIN_CLUES, 2 * clues[second]))
+
+
+def _spells_number(words: set[str], language: Language) -> bool:
+    """Short number words are often other words in another language: "once", "elf"."""
+    return any(len(word) > 4 and word in language.numbers for word in words)
 
 
 def _main_script(letters: str) -> str:

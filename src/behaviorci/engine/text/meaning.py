@@ -80,6 +80,9 @@ class Meaning:
         baseline = self._baseline
         if baseline.shares_a_side(sample) and not (sample.content and baseline.core):
             return True
+        figures = {fact.token.key for fact in baseline.facts if fact.token.kind == "number"}
+        if figures and figures <= sample.content and 2 * len(figures) >= len(baseline.core):
+            return True
         for terse, full in ((sample, self._commonest), (self._commonest, sample)):
             if terse.sides and not terse.content:
                 return bool(full.content) and Side(ANSWER, not full.negative) in terse.sides

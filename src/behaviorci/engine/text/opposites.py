@@ -51,6 +51,7 @@ _RELATIONS = {
     "duty": ("must shall should muss müssen debe doit", "may can could might kann können darf puede peut"),
     "extent": ("all every each", "some"),
     "person": ("he him his er él il он 他", "she her sie ella elle она 她"),
+    "days": ("business working", "calendar"),
     "party": ("i we me us", "you"),
 }  # fmt: skip
 

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from behaviorci.engine.text.languages import Language
-
 # For each dimension, its units' sizes and spellings. Months and years are no fixed number of days.
 _UNITS = {
     "duration": {
@@ -51,6 +49,7 @@ _UNITS = {
         "1e9": "gb gigabyte gigabytes",
         "1e12": "tb terabyte terabytes",
     },
+    "speed": {"1": "km/h kph kmh", "1.609344": "mph"},
     "percent": {"1": "% percent pct prozent процента процентов"},
     "degrees": {"1": "° degree degrees grad grados degrés градуса градусов 度"},
     "celsius": {"1": "°c celsius"},
@@ -67,6 +66,7 @@ CJK_DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3,
 CJK_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8, "億": 10**8}
 # "22 degrees" leaves open which.
 _VAGUER = {"celsius": "degrees", "fahrenheit": "degrees"}
+_IMPLIED = {"half": "0.5", "once": "1", "single": "1", "twice": "2", "dozen": "12"}
 _MAX_DIGITS = 24
 
 
@@ -83,14 +83,16 @@ UNITS = {
 }
 
 
-def parse_digits(text: str, language: Language) -> Decimal | None:
+def parse_digits(text: str, decimal_comma: bool) -> Decimal | None:
     """The value of digits with separators. None for versions, addresses and long serial numbers."""
-    groups = re.split("[.,]", re.sub("[ ']", "", text))
-    marks = re.findall("[.,]", text)
     if len(text) > _MAX_DIGITS:
         return None
+    if "e" in text.lower():
+        return Decimal(text)
+    groups = re.split("[.,]", re.sub("[ ']", "", text))
+    marks = re.findall("[.,]", text)
     if len(marks) == 1:
-        groups_thousands = marks[0] == ("." if language.decimal_comma else ",")
+        groups_thousands = marks[0] == ("." if decimal_comma else ",")
         has_fraction = not (groups_thousands and len(groups[1]) == 3 and int(groups[0] or 0))
     else:
         has_fraction = len(set(marks)) > 1
@@ -130,6 +132,18 @@ def quantity_keys(value: Decimal, unit: Unit | None) -> tuple[str, frozenset[str
         return bare, frozenset()
     vaguer = [f"{bare} {_VAGUER[unit.dimension]}"] if unit.dimension in _VAGUER else []
     return f"{_plain(value * unit.size)} {unit.dimension}", frozenset([bare, *vaguer])
+
+
+def implied_keys(word: str) -> frozenset[str]:
+    """The quantity that a word may stand for by itself: "a week", "twice"."""
+    if (
+        word in UNITS
+        and UNITS[word].dimension in ("duration", "months")
+        and len(word) > 2
+        and word[-1] != "s"
+    ):
+        return frozenset([quantity_keys(Decimal(1), UNITS[word])[0]])
+    return frozenset([_IMPLIED[word]] if word in _IMPLIED else [])
 
 
 def _plain(value: Decimal) -> str:

@@ -36,7 +36,7 @@ _FINISHED = re.compile(
 )
 _UNSPACED_GAP = re.compile(rf"(?<=[{UNSPACED}\u3041-\u30ff]) | (?=[{UNSPACED}\u3041-\u30ff])")
 _COURTESY = re.compile(
-    r"\b(?:thanks?(?! to)|let (?:me|us) know|feel free|anything else|hope (?:this|that)|(?:happy|glad) to|sorry"
+    r"\b(?:thanks?(?: \w+){0,3} for|let (?:me|us) know|feel free|anything else|hope (?:this|that)|(?:happy|glad) to|sorry (?:for|to)"
     r"|(?:great|good) question|have a \w+ day|hesitate|regards|danke|gracias|merci|obrigad.|grazie|спасибо)\b",
     re.IGNORECASE,
 )
@@ -44,6 +44,7 @@ _COURTESY = re.compile(
 _MAX_PAIRED_TOKENS = 5000
 _MAX_PAIRED_WORDS = 12
 _STATE_SCOPE = 3
+_ASSENT = frozenset({"ok", "okay", "sure", "certainly", "absolutely", "indeed"})
 _AFTER_A_SUBJECT = frozenset({"is", "was", "has", "will", "es", "est", "é", "è"})
 
 
@@ -76,7 +77,9 @@ class Reading:
         self.counts = Counter(token.key for token in tokens)
         self.also = frozenset(key for token in tokens for key in token.also)
         self.content = frozenset(token.key for token in tokens if token.kind in CONTENT_KINDS)
-        self.vocabulary = self.content or frozenset(self.counts)  # Without content, "A" or 😀 is the answer.
+        self.kinds = frozenset(token.kind for token in tokens)
+        # Without content words, "A", "yes" or 😀 is the answer.
+        self.vocabulary = self.content or frozenset("yes" if key in _ASSENT else key for key in self.counts)
         self.traits = traits_of(plain, [token.key for token in tokens])
         self.finished = bool(_FINISHED.search(text.rstrip()[-8:])) and text.count("```") % 2 == 0
 
@@ -173,6 +176,7 @@ class Reading:
             *self.traits,
             *lengths,
             *self.sides,
+            *self.kinds,
             self.finished,
             self.guess.script,
             self.guess.language.name,
@@ -198,9 +202,8 @@ def keys_of(tokens: Sequence[Token]) -> tuple[str, ...]:
 
 def spell(tokens: Sequence[Token]) -> str:
     """Tokens as text again, less their punctuation."""
-    return _UNSPACED_GAP.sub(
-        "", " ".join(token.text for i, token in enumerate(tokens) if token.shown or not i)
-    )
+    shown = [token for token in tokens if token.shown] or tokens
+    return _UNSPACED_GAP.sub("", " ".join(token.text for token in shown))
 
 
 def is_courtesy(sentence: Sentence) -> bool:

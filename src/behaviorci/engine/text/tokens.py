@@ -1,5 +1,6 @@
 """Splits a sentence into tokens whose keys are equal when only the formatting differs."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -27,6 +28,8 @@ Kind = Literal[
 
 FACT_KINDS = frozenset({"name", "number", "date", "weekday", "month", "time", "address", "code"})
 CONTENT_KINDS = FACT_KINDS | {"word"}
+# The key of a bracket that opens a function's arguments.
+CALL = "call("
 
 
 class Token(NamedTuple):
@@ -70,14 +73,18 @@ _PIECE = re.compile(
       |(?<![\w.-])(?:[a-z\d-]{{1,63}}\.){{1,4}}(?:com|org|net|io|gov|edu)\b(?:/[\w/.?=&%-]*)?)
     |(?P<code>\b(?=[a-f]{{0,8}}\d)(?=\d{{0,40}}[a-f])[\da-f]{{8,}}(?:-[\da-f]{{4,}})*\b
       |[a-z]{{1,64}}(?:\d|_[a-z\d])[a-z\d]*(?:_[a-z\d]+|\.\d+)*)
-    |(?P<digits>\d{{1,3}}(?:[ ']\d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)
-    |(?P<word>{"|".join(sorted(_WHOLE_WORDS, key=len, reverse=True))}|{_KANA_NEGATION}|°\ ?[cf]\b
+    |(?P<digits>\d+(?:\.\d+)?e[-+]?\d\d?\b|\d{{1,3}}(?:[ ']\d{{3}}){{1,5}}(?!\ ?\d)(?:[.,]\d+)?
+      |\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)
+    |(?P<word>{"|".join(sorted(_WHOLE_WORDS, key=len, reverse=True))}|{_KANA_NEGATION}|°\ ?[cf]\b|km/h
       |(?:[a-z]\.){{2,6}}|{_LETTER}+(?:'{_LETTER}+)?|[\u30a1-\u30fa\u30fc]+|[★☆⭐]+)
     |(?P<numeral>[{"".join(CJK_DIGITS | CJK_SCALES)}]{{1,16}})
     |(?P<character>[{UNSPACED}])
     |(?P<kana>(?:(?!{_KANA_NEGATION})[\u3041-\u309f])+)
     |(?P<minus>(?<![\w)%°+-])[-−–](?=[{CURRENCY_SIGNS}]?\.?\d))
-    |(?P<operator>[<>=!]==?|<>|&&|\|\||[-+*/]=|[<>=+×÷≤≥≠^/]|(?<=\ )(?:[-−*]|\*\*)(?=\ )
+    |(?P<plus>(?<![\w)+])\+(?=\d))
+    |(?P<call>(?<=[a-z\d_])\()
+    |(?P<operator>[<>=!]==?|<>|&&|\|\||//|[-+*/]=|(?<=[a-z)]\ )%(?=\ )
+      |[<>=+×÷≤≥≠^/]|(?<=\ )(?:[-−*]|\*\*)(?=\ )
       |(?<=[\w)])\*\*?(?=[\w(])|(?<=[ (])!(?=[\w(]))
     |(?P<pause>[,;:()\[\]{{}}—–、|\n])
     |(?P<symbol>[%°¢&{CURRENCY_SIGNS}\u2190-\u2bff\U0001f300-\U0001f3fa\U0001f400-\U0001faff])
@@ -91,13 +98,28 @@ _ORDINALS = {
     for number, word in enumerate(("first", "second", "third", "fourth", "fifth", "sixth", "seventh"), 1)
 }
 _SUFFIX_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9}
+# "Two hundred and five", "treinta y cinco".
+_JOINED_FROM = {"and": 100, "y": 30}
+_MAX_NUMBER_WORDS = 16
 _NOT = "not"
 # "On" is a state before these, and a preposition before most other words.
 _AFTER_A_STATE = frozenset({"at", "in", "with", "for", "now", "right", "as", "by", "again", "currently"})
 _AFTER_AN_ANSWER = frozenset({"the", "it", "i", "we", "you", "they", "he", "she", "there", "that", "your"})
 # "Not only" and "don't forget" deny nothing.
 _UNNEGATED = frozenset(
-    {"only", "forget", "hesitate", "worry", "worries", "problem", "doubt", "matter", "nur", "solo"}
+    {
+        "only",
+        "forget",
+        "forgetting",
+        "hesitate",
+        "worry",
+        "worries",
+        "problem",
+        "doubt",
+        "matter",
+        "nur",
+        "solo",
+    }
 )
 _ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]")
 
@@ -176,9 +198,11 @@ def _quantity(
 
 def _qualified_unit(pieces: list[_Piece], language: Language) -> tuple[list[Token], Unit] | None:
     """A word and then a unit, as in "5 business days"."""
-    if len(pieces) < 2 or len(pieces[1].text) < 3 or pieces[1].text.casefold() not in UNITS:
+    if len(pieces) < 2 or pieces[0].group != "word":
         return None
-    word = _simple_tokens(pieces[0].group, pieces[0].text, language)[0]
+    if len(pieces[1].text) < 3 or pieces[1].text.casefold() not in UNITS:
+        return None
+    word = _simple_tokens("word", pieces[0].text, language)[0]
     unit = UNITS[pieces[1].text.casefold()]
     return ([word._replace(shown=False)], unit) if word.kind in ("word", "name") else None
 
@@ -188,7 +212,8 @@ def _value(pieces: list[_Piece], index: int, language: Language) -> tuple[Decima
         return None, index
     first = pieces[index]
     if first.group == "digits":
-        value = quantities.parse_digits(first.text, language)
+        in_euros = index + 1 < len(pieces) and pieces[index + 1].text == "€"
+        value = quantities.parse_digits(first.text, language.decimal_comma or in_euros)
     elif first.group == "numeral":
         value = quantities.parse_cjk(first.text)
     else:
@@ -196,24 +221,29 @@ def _value(pieces: list[_Piece], index: int, language: Language) -> tuple[Decima
         value = Decimal(language.numbers[word]) if word in language.numbers else None
     if value is None:
         return None, index
-    parts = [value]
-    for index in range(index + 1, min(len(pieces), index + 16) + 1):  # noqa: B020
-        if index == len(pieces):
-            break
-        piece = pieces[index]
-        word = piece.text.casefold()
-        if word in ("and", "y") and parts[-1] >= (100 if word == "and" else 30) and first.group == "word":
-            after = (
-                language.numbers.get(pieces[index + 1].text.casefold()) if index + 1 < len(pieces) else None
-            )
-            if after and after < parts[-1]:
-                continue
-        attached = _SUFFIX_SCALES.get(piece.text) if piece.start == first.end else None
-        number = attached or language.numbers.get(word) or CJK_SCALES.get(word)
-        if number is None or not quantities.continues(parts[-1], number):
-            break
-        parts.append(Decimal(number))
+    parts, index = [value], index + 1
+    while len(parts) < _MAX_NUMBER_WORDS and (step := _next_part(pieces, index, parts[-1], language)):
+        parts.append(Decimal(step[0]))
+        index = step[1]
     return quantities.combine(parts), index
+
+
+def _next_part(
+    pieces: list[_Piece], index: int, previous: Decimal, language: Language
+) -> tuple[int, int] | None:
+    """A number word or scale that goes on from the one before, and the index of the piece after it."""
+    if index == len(pieces):
+        return None
+    joint = pieces[index].text.casefold()
+    joined = pieces[index - 1].group == "word" and previous >= _JOINED_FROM.get(joint, math.inf)
+    index += joined and index + 1 < len(pieces)
+    piece = pieces[index]
+    attached = pieces[index - 1].group == "digits" and piece.start == pieces[index - 1].end
+    number = language.numbers.get(piece.text.casefold()) or CJK_SCALES.get(piece.text)
+    number = number or (_SUFFIX_SCALES.get(piece.text) if attached else None)
+    if number and quantities.continues(previous, number) and not (joined and number > previous):
+        return number, index + 1
+    return None
 
 
 @lru_cache(maxsize=50_000)
@@ -230,8 +260,10 @@ def _simple_tokens(group: str, text: str, language: Language) -> tuple[Token, ..
             if key == "!"
             else Token(text, _SAME_OPERATOR.get(key, key), "operator"),
         )
-    if group == "pause":
-        return (Token(text, ",", "pause"),)
+    if group == "plus":
+        return ()
+    if group in ("pause", "call"):
+        return (Token(text, CALL if group == "call" else text, "pause"),)
     if key == "&":
         return (Token(text, "and", "link"),)
     if key in _NEGATED_VERBS or key.endswith("n't"):
@@ -257,7 +289,7 @@ def _word(group: str, text: str, key: str, language: Language) -> Token:
     stem = _ORDINALS.get(key) or re.sub(r"([bgmnpt])\1$", r"\1", language.ending.sub("", key))
     stem = _ACCENTS.sub("", unicodedata.normalize("NFD", stem))
     is_name = text[0].isupper() and not side and language.name != "German"  # German capitalizes all nouns.
-    return Token(text, stem, "name" if is_name else "word", side=side)
+    return Token(text, stem, "name" if is_name else "word", quantities.implied_keys(key), side)
 
 
 def _in_context(tokens: list[Token], index: int, language: Language) -> Token:
@@ -280,6 +312,6 @@ def _in_context(tokens: list[Token], index: int, language: Language) -> Token:
         return token._replace(kind="glue")
     if token.text in ("US", "U.S.", "IT", "WHO"):
         return token._replace(kind="name")
-    if token.text == "A" and (ends_clause or (index > 0 and tokens[index - 1].kind != "pause")):
+    if token.text in ("A", "May") and (ends_clause or (index > 0 and tokens[index - 1].kind != "pause")):
         return token._replace(kind="name")
     return token

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-Trait = Literal["an empty answer", "a refusal", "an error message", "a request to clarify", "endless repetition"]
+Trait = Literal[
+    "an empty answer", "a refusal", "an error message", "a request to clarify", "endless repetition"
+]
 
 # A model declines before anything else. Further down, the same words are a caveat or a character's line.
 _OPENING_CHARACTERS = 240
