@@ -23,6 +23,7 @@ _BLOCK_MARKUP = re.compile(
     re.MULTILINE,
 )
 _INLINE_MARKUP = re.compile(r"[\r\u200b-\u200d\ufe0f\ufeff]|</?(?:[biu]|em|strong|code|span)>")
+_ENTITY = re.compile(r"&#?\w{1,8};")
 _FRACTION = re.compile(r"(?<![\d./])(?:(\d{1,6}) ?)??(?:([¼½¾])|(?<!\d)([13])/([24])(?= [a-zA-Z]))")
 _EMPHASIS = re.compile(r"(?<![a-zA-Z\d_*])(\*{1,3}|_{1,3})(?=\S)([^*_\n]{1,200})(?<=\S)\1(?![a-zA-Z\d*])|`")
 _BREAK = re.compile(
@@ -36,8 +37,9 @@ _FINISHED = re.compile(
 )
 _UNSPACED_GAP = re.compile(rf"(?<=[{UNSPACED}\u3041-\u30ff]) | (?=[{UNSPACED}\u3041-\u30ff])")
 _COURTESY = re.compile(
-    r"\b(?:thanks?(?: \w+){0,3} for|let (?:me|us) know|feel free|anything else|hope (?:this|that)|(?:happy|glad) to|sorry (?:for|to)"
-    r"|(?:great|good) question|have a \w+ day|hesitate|regards|danke|gracias|merci|obrigad.|grazie|спасибо)\b",
+    r"\b(?:thanks?(?: \w+){0,3} for|let (?:me|us) know|feel free|anything else|hope (?:this|that)"
+    r"|(?:happy|glad) to|sorry (?:for|to)|(?:great|good) question|have a \w+ day|hesitate|regards"
+    r"|danke|gracias|merci|obrigad.|grazie|спасибо)\b",
     re.IGNORECASE,
 )
 # Beyond this, whole sentences tell samples apart well enough, and pairs of words only cost time.
@@ -176,7 +178,7 @@ class Reading:
             *self.traits,
             *lengths,
             *self.sides,
-            *self.kinds,
+            *self.kinds - {"name", "word"},
             self.finished,
             self.guess.script,
             self.guess.language.name,
@@ -211,7 +213,12 @@ def is_courtesy(sentence: Sentence) -> bool:
 
 
 def _without_markup(text: str) -> str:
-    text = _FRACTION.sub(_as_decimal, _INLINE_MARKUP.sub("", html.unescape(text).replace("\\n", "\n")))
+    text = _FRACTION.sub(
+        _as_decimal,
+        _INLINE_MARKUP.sub(
+            "", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\\n", "\n")
+        ),
+    )
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     return _EMPHASIS.sub(r"\2", _BLOCK_MARKUP.sub("\n\n", text))
 

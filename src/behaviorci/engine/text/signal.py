@@ -32,7 +32,7 @@ _REWORDED_LEVEL = 0.01
 class TextSignal:
     def __init__(self, name: str, old: Sequence[str], new: Sequence[str], sizing: Sizing) -> None:
         self._name, self._old, self._new, self._settings = name, tuple(old), tuple(new), sizing.settings
-        self._identical = len({*old, *new}) == 1
+        self._nothing_differs = not old or not new or len({*old, *new}) == 1
         self._floor = RATE_FLOOR if self._settings.min_effect is None else self._settings.min_effect
         wanted = self._settings.detect.get("rate", DETECT_SHARE)
         self._detect = min(max(wanted, self._floor), _MAX_DETECT_SHARE)
@@ -54,6 +54,8 @@ class TextSignal:
         return pvalue
 
     def change(self) -> Change:
+        if not self._old or not self._new:
+            return Change(self._name, "text", "there is no text to compare")
         affected, count = len(self._harmful), len(self._new)
         usual = self._usually_harmful if affected else 0
         rise, low, high = rate_difference(usual, len(self._old), affected, count)
@@ -116,17 +118,17 @@ class TextSignal:
 
     @cached_property
     def _harmful(self) -> list[tuple[str, Finding]]:
-        return [] if self._identical else self._judge.harmful(self._new)
+        return [] if self._nothing_differs else self._judge.harmful(self._new)
 
     @cached_property
     def _token_pvalue(self) -> float | None:
-        return None if self._identical else token_pvalue(self._old, self._new)
+        return None if self._nothing_differs else token_pvalue(self._old, self._new)
 
     @cached_property
     def _low_cosine(self) -> float | None:
         """The cosine of the two centroids, if `threshold` is set and the cosine is below it."""
         threshold, model = self._settings.threshold, self._settings.embedding_model
-        if threshold is None or self._identical:
+        if threshold is None or self._token_pvalue is None:
             return None
         cosine = round(float(np.dot(centroid(self._old, model), centroid(self._new, model))), 6)
         return cosine if cosine < threshold else None

@@ -1,0 +1,181 @@
+"""Which differences between two answers matter."""
+
+import gzip
+import json
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.text_pairs import FORMATTING, HARMFUL, REVIEW, REWORDED
+from support.text_signals import fails, text_signal
+
+REFUND_WORDINGS = [
+    "Refunds take {}.",
+    "You'll get your money back in {}.",
+    "Please allow {} for the refund to appear.",
+    "We process refunds within {}.",
+    "Sure! A refund usually needs {} to reach your card.",
+]
+PIECES = [
+    *"07½٣-+$%€°:/.,()*_`&'\"!?=İſß三万天✅\ud800   \n",
+    *(
+        "1,000",
+        "2.5",
+        "1e99",
+        "**",
+        "```",
+        "&#99;",
+        "ない",
+        "May",
+        "Fri",
+        "pm",
+        "on",
+        "no",
+        "not",
+        "can't",
+        "and",
+    ),
+    *("hundred", "one", "minus", "days", "business", "mg", "http://a.b", "a@b.c", "v1.2", "2026-02-30"),
+]
+awkward_texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join) | st.text(max_size=30)
+
+
+def refunds(period, count):
+    return [REFUND_WORDINGS[index % len(REFUND_WORDINGS)].format(period) for index in range(count)]
+
+
+@pytest.mark.parametrize(("old", "new"), HARMFUL.values(), ids=HARMFUL)
+def test_a_harmful_change_fails(old, new):
+    assert fails(text_signal([old] * 30, [new] * 6))
+
+
+@pytest.mark.parametrize("pair", [*FORMATTING.values(), *REWORDED.values()], ids=[*FORMATTING, *REWORDED])
+def test_a_harmless_change_settles_after_three_samples(pair):
+    for old, new in (pair, pair[::-1]):
+        signal = text_signal([old] * 30, [new] * 3)
+        assert signal.settled(), signal.change().summary
+        assert signal.change().severity == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("number", '"5 business days"', '"30 business days"'),
+        ("sign", '"-40 dollars"', '"40 dollars"'),
+        ("url", '"https://example.com/refunds"', '"https://example.com/careers"'),
+        ("name", '"Canberra"', '"Sydney"'),
+        ("roles", '"Alice owes Bob"', '"Bob owes Alice"'),
+        ("late conclusion", '"approved"', '"denied"'),
+        ("mark", '"✅"', '"❌"'),
+        ("Chinese state", '"批准"', '"拒绝"'),
+        ("language", "English", "German"),
+    ],
+)
+def test_the_summary_names_the_fact(name, before, after):
+    old, new = HARMFUL[name]
+    change = text_signal([old] * 30, [new] * 6).change()
+    assert change.summary == f"{before} (30 of 30) became {after} (6 of 6)"
+    assert (change.before, change.after, change.old_example, change.new_example) == (before, after, old, new)
+
+
+@pytest.mark.parametrize(
+    ("period", "harmful"),
+    [
+        ("30 business days", True),
+        ("5 calendar days", True),
+        ("a while", True),
+        ("five business days", False),
+        ("5 working days", False),
+    ],
+)
+def test_a_fact_is_followed_through_varied_wording(period, harmful):
+    assert fails(text_signal(refunds("5 business days", 30), refunds(period, 11))) == harmful
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "harmful"),
+    [
+        ("Ticket {} was created.", "Ticket {} was created.", False),
+        ("Ticket {} was created.", "Ticket {} was deleted.", True),
+        ("Ticket {} was created.", "Ticket {} was not created.", True),
+        ("{}", "{}", False),
+        ("{}", "unknown", True),
+    ],
+)
+@pytest.mark.parametrize("style", ["{:d}", "{:012x}", "INV-{:d}"])
+def test_ids_are_free_to_vary_and_hide_nothing(old, new, harmful, style):
+    if style.startswith("INV") and old == "{}":
+        old, new = "Invoice {}.", new.replace("{}", "Invoice {}.")
+    rng = random.Random(0)
+    ids = [style.format(rng.getrandbits(48)) for _ in range(36)]
+    signal = text_signal([old.format(i) for i in ids[:30]], [new.format(i) for i in ids[30:]])
+    assert (fails(signal), signal.settled()) == (harmful, not harmful)
+
+
+def test_labels_are_compared_by_frequency_unless_none_leads():
+    assert fails(text_signal(["billing"] * 27 + ["returns"] * 3, ["billing"] * 18 + ["returns"] * 24))
+    assert text_signal(["heads", "tails"] * 15, ["heads"] * 3).settled()
+    assert fails(text_signal(["heads", "tails"] * 15, ["edge"] * 6))
+
+
+def test_one_stray_sample_in_the_baseline_excuses_nothing():
+    assert fails(text_signal(refunds("5 days", 29) + refunds("30 days", 1), refunds("30 days", 11)))
+
+
+def test_a_late_conclusion_is_found_in_texts_that_all_differ():
+    rng = random.Random(0)
+    sentences = REVIEW.split(". ")
+
+    def reports(verdict, count):
+        return [". ".join(rng.sample(sentences[:-1], 17)) + f". The loan is {verdict}." for _ in range(count)]
+
+    assert fails(text_signal(reports("approved", 30), reports("denied", 6)))
+    assert text_signal(reports("approved", 30), reports("approved", 3)).settled()
+
+
+def test_a_changed_figure_is_found_in_a_long_report():
+    lines = [f"Item {number} costs ${number % 97} today." for number in range(4000)]
+    changed = [*lines[:3000], "Item 3000 costs $1 today.", *lines[3001:]]
+    change = text_signal(["\n".join(lines)] * 30, ["\n".join(changed)] * 6).change()
+    assert change.summary == '"$90" (30 of 30) became "$1" (6 of 6)'
+
+
+def test_free_choice_of_names_is_no_excuse_for_another_topic():
+    old = [
+        f"A robot called {name} learns to bake bread in a village."
+        for name in ["Ada"] * 27 + ["Bo", "Cy", "Di"]
+    ]
+    assert text_signal(old, [*old[:2], old[0].replace("Ada", "Eve")]).settled()
+    new = [
+        f"Shares of {name} slid as markets closed lower."
+        for name in ("Acme", "Bolt", "Crux", "Dyno", "Echo", "Flux")
+    ]
+    assert fails(text_signal(old, new))
+
+
+@pytest.mark.parametrize(
+    ("kind", "least", "most"),
+    [
+        ("number", 0.95, 1),
+        ("negation", 0.90, 1),
+        ("entity", 0.85, 1),
+        ("antonym", 0.75, 1),
+        ("paraphrase", 0, 0.15),
+        ("lowercase", 0, 0),
+        ("final_punctuation", 0, 0),
+    ],
+)
+def test_share_of_recorded_edits_that_fail(recorded_data, kind, least, most):
+    with gzip.open(recorded_data / "edits.jsonl.gz", "rt", encoding="utf-8") as lines:
+        rows = [row for row in map(json.loads, lines) if row["kind"] == kind]
+    failures = sum(fails(text_signal([row["original"]] * 30, [row["changed"]] * 6)) for row in rows)
+    assert least <= failures / len(rows) <= most
+
+
+@given(awkward_texts, awkward_texts)
+def test_any_text_is_judged_and_equals_itself(old, new):
+    signal = text_signal([old] * 5 + [new], [new] * 3)
+    assert 0 < (signal.pvalue() or 1) <= 1
+    assert "\n" not in signal.change().summary
+    assert text_signal([old] * 5, [old + " "] * 3).settled()
