@@ -128,7 +128,8 @@ def _message(sender: str, recorded: Sequence[Verdict]) -> str:
 
 def _with_the_rest(results: Results, state: State, outcome: Outcome) -> Results:
     """The recording, and whatever accepting has left unsettled."""
-    done = {SUITE, *(case.id for case in results.cases)}
+    tried = [case for case in results.cases if case.status != "skipped"]
+    done = {SUITE, *(case.id for case in tried)}
     left = [
         carried(c, attempts, results.settings)
         for c, attempts in state.memory.unsettled.items()
@@ -136,7 +137,7 @@ def _with_the_rest(results: Results, state: State, outcome: Outcome) -> Results:
     ]
     return dataclasses.replace(
         results,
-        cases=(*results.cases, *left),
+        cases=(*tried, *left),
         problems=(*results.problems, *outcome.problems),
         attempt=state.memory.attempt,
     )

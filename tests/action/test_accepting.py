@@ -3,12 +3,20 @@
 import pytest
 from support.git import git
 from support.shop import BASELINES, SLOW_REFUNDS, TESTS, app, with_baselines
-from support.workflow import BRANCH
+from support.workflow import BRANCH, Repository
 
 from behaviorci.core.baselines import parse_baselines
 
 LABEL = "behaviorci: accept"
 ROUTER, REFUND = f"{BASELINES}/router.json", f"{BASELINES}/refund.json"
+FUNCTION_API = """
+from behaviorci import Case, exit_code, run_suite
+import app
+
+def test_agent():
+    cases = [Case(topic, run=lambda topic=topic: app.route(topic)) for topic in ("billing", "returns")]
+    assert exit_code(run_suite(cases, "evals/agent.json")) == 0
+"""
 
 
 @pytest.fixture
@@ -51,6 +59,17 @@ def test_errors_and_broken_guards_are_left_red(repo, github, shop):
     assert repo.read(REFUND) == shop[REFUND].strip()
     old, new = (parse_baselines(text, ROUTER) for text in (shop[ROUTER], repo.read(ROUTER)))
     assert [case for case in old if old[case] != new[case]] == ["router[billing]"]
+
+
+def test_cases_of_the_function_api_are_blamed_and_accepted_one_by_one(github, tmp_path):
+    files = with_baselines(tmp_path / "local", app() | {"test_api.py": FUNCTION_API})
+    repo = Repository(github, tmp_path, files, accept_label=LABEL)
+    repo.push(app(billing=0.2, outage="returns"))
+    assert repo.run().cases["billing"].blame.cause == "pr"
+
+    step = repo.label(LABEL).run()
+    assert (step.code, step.statuses) == (1, {"billing": "recorded", "returns": "error"})
+    assert git(github.repository, "diff", "--name-only", f"{BRANCH}^", BRANCH) == "evals/agent.json"
 
 
 def test_a_snapshot_can_be_accepted_after_a_rerun(repo, tmp_path):

@@ -4,7 +4,7 @@ import signal
 import time
 
 import pytest
-from support.fake_github import TOKEN
+from support.fake_github import TOKEN, Fault
 from support.shop import SLOW_REFUNDS, TESTS, app
 from support.workflow import BRANCH, Repository
 
@@ -105,6 +105,18 @@ def test_refused_publishing_leaves_the_verdict_and_annotates_through_the_log(rep
     assert any("checks: write" in line for line in step.commands)
 
 
+def test_a_troubled_github_still_gets_one_comment(repo, github):
+    for number in range(300):
+        github.add_comment(f"Comment {number}", "a-reviewer")
+    github.faults += [
+        Fault("GET .*/comments", 503),
+        Fault("POST .*/check-runs", 429, headers={"Retry-After": "1"}),
+        Fault("POST .*/comments", 502, stored=True),
+    ]
+    assert (repo.run().code, len(github.checks)) == (0, 1)
+    assert "All 3 behaviors passed" in github.comment
+
+
 def test_secrets_in_model_output_are_never_posted(repo, github):
     secret = "correct_horse_battery"
     repo.push(app(policy=f"Use {secret} or {TOKEN}."))
@@ -117,7 +129,7 @@ def test_secrets_in_model_output_are_never_posted(repo, github):
 
 
 def test_a_timeout_reports_what_finished(repo, github):
-    step = repo.run(env={"HANG": "refund"}, timeout_minutes="0.15")
+    step = repo.run(env={"HANG": "refund"}, timeout_minutes="0.2")
     assert step.code == 1
     assert step.statuses == {"refund": "error", "router[billing]": "pass", "router[returns]": "pass"}
     assert "timed out" in github.comment

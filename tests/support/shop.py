@@ -63,5 +63,5 @@ def with_baselines(folder, files):
     variables = {name: value for name, value in os.environ.items() if name != "CI"}
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:asyncio", "--behaviorci-update"]
     subprocess.run(command, cwd=folder, env=variables, check=True)
-    recorded = folder.glob(f"**/{BASELINES}/*.json")
+    recorded = folder.rglob("*.json")
     return files | {path.relative_to(folder).as_posix(): path.read_text() for path in recorded}

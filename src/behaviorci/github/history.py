@@ -87,7 +87,7 @@ def read_history(blank: State, context: Context, ours: Sequence[str], others: It
     elif context.event != "schedule" and any(
         (state.commit, state.event) == (blank.commit, blank.event) for state in states
     ):
-        lost = "is stale, since the baselines or settings have changed"
+        lost = "is stale, since the baselines, settings or inputs have changed"
     else:
         lost = "is missing" if context.attempt > 1 or context.relabeled else ""
     first = dataclasses.replace(blank, memory=Memory(attempt=context.attempt - 1))
