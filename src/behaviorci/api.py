@@ -173,8 +173,8 @@ class _Run:
 
     def sample_alone(self, case: Case) -> Verdict:
         store, folders = self.context.store, (self.path.parent, self.context.root / BASELINE_FOLDER)
-        store.ids(self.path)  # A damaged file is bad input, not a verdict.
-        self.context.family = max(1, store.count(*folders))
+        if not self.context.records(case.case_id in store.ids(self.path)):
+            self.context.family = max(1, store.count(*folders))
         (verdict,) = self.sample([case])
         return dataclasses.replace(verdict, borderline=False, standalone=True)
 

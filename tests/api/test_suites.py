@@ -148,6 +148,22 @@ def test_one_wild_score_does_not_hide_a_drop(paired):
     assert compare_scores([0.9] * 16, [0.1] * 15 + [1e13], paired=paired).status == "fail"
 
 
+@pytest.mark.parametrize("paired", [False, True])
+def test_rare_disasters_count_in_full(paired):
+    old = [gauss(0.9, 0.02, index)() for index in range(1000)]
+    verdict = compare_scores(old, [0] * 90 + old[90:], paired=paired)
+    assert (verdict.status, verdict.effect) == ("fail", pytest.approx(-0.081, abs=0.002))
+
+
+def test_errors_that_rise_a_little_everywhere_fail_the_suite_but_a_few_strays_do_not(path):
+    def flaky(every):
+        return suite(lambda i: cycle(*[TimeoutError()] * (i % every == 0), *[True] * 99), 50)
+
+    run_suite(suite(lambda _: cycle(True), 50), path)
+    assert exit_code(run_suite(flaky(12), path)) == 0
+    assert run_suite(flaky(3), path)["(suite)"].reason == "across 50 cases, errored calls went from 0% to 11%"
+
+
 def test_top_regressions():
     old, new = [5, 5, 5, 5, 5], [4, 7, 1, 5, math.nan]
     assert top_regressions(old, new) == [(2, -4), (0, -1)]

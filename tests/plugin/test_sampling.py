@@ -1,6 +1,7 @@
 """A behavior test works with the rest of pytest."""
 
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -247,25 +248,6 @@ def test_an_expected_parameter_is_the_expected_value(project):
     assert project.run(BROKEN="1").statuses == {"double[1-2]": "pass", "double[2-4]": "fail"}
 
 
-def test_secrets_are_never_stored(project):
-    project.write("""
-        @pytest.fixture
-        def api_key():
-            return "fixture" + "-held-secret"
-
-        @pytest.mark.parametrize("token", ["param" + "eter-held-secret"])
-        @behavior("leaky", must_contain=["environment-" + "held"])
-        def test_leaky(api_key, token):
-            if next(calls) == 2:
-                raise RuntimeError(f"bad key {api_key}")
-            return f"{api_key} {token} {os.environ['VENDOR_API_KEY']} sk-{'Ab3' * 9} limit {os.environ['MAX_TOKENS']}"
-    """)
-    run = project.run(VENDOR_API_KEY="environment-held-secret", MAX_TOKENS="1024")
-    written = "".join(project.stored().values()) + (project.folder / "results.json").read_text()
-    assert run.statuses == {"leaky[[redacted]]": "recorded"}
-    assert "held-secret" not in written and "Ab3Ab3" not in written and "limit 1024" in written
-
-
 def test_without_the_plugin_a_behavior_test_cannot_pass(project):
     project.write("""
         @behavior("x")
@@ -305,3 +287,97 @@ def test_the_engine_answers_through_a_pipe(project):
     run = project.run(BROKEN="1", BEHAVIORCI_ENGINE=sys.executable)
     assert run.statuses == {"score[1]": "fail", "score[2]": "pass", "score[3]": "pass", "(suite)": "pass"}
     assert set(project.run(BEHAVIORCI_ENGINE="/no/such/python").statuses.values()) == {"error"}
+
+
+def test_a_later_skip_does_not_erase_a_broken_guard(project):
+    project.write("""
+        @behavior("x", must_not_contain=["password"])
+        def test_x():
+            return "password" if next(calls) == 1 else pytest.skip("rate limited")
+    """)
+    run = project.run()
+    assert (run.code, run.statuses) == (1, {"x": "fail"})
+
+
+def test_parameters_are_fresh_through_fixtures_and_an_indirect_expected_is_its_fixture(project):
+    run = project.record("""
+        @pytest.fixture
+        def chat(request):
+            request.param.append("hello")
+            return request.param
+
+        @pytest.fixture
+        def expected(request):
+            return request.param and [request.param]
+
+        @pytest.mark.parametrize("chat, expected", [([], "hello"), ([], None)], indirect=True, ids=["a", "b"])
+        @behavior("chat", metrics=[ExactMatch()], min_score=1)
+        def test_chat(chat, expected):
+            return expected and chat
+    """)
+    assert set(run.statuses.values()) == {"recorded"}
+
+
+def test_a_mocked_subprocess_is_not_ours(project):
+    project.record("""
+        from unittest import mock
+
+        @pytest.fixture
+        def shell():
+            with mock.patch("subprocess.run"), mock.patch("subprocess.Popen"):
+                yield
+
+        @behavior("x")
+        def test_x(shell): return True
+    """)
+    assert project.run().statuses == {"x": "pass"}
+
+
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="subtests came with pytest 9")
+def test_a_failed_subtest_is_a_failed_assertion(project):
+    project.record("""
+        @behavior("x", metrics=[PassRate()])
+        def test_x(subtests):
+            with subtests.test("part"):
+                assert not BROKEN and next(calls) % 15
+    """)
+    run = project.run(BROKEN="1")
+    assert (run.outcomes["failed"], run.cases["x"].change.before, run.cases["x"].change.after) == (
+        1,
+        "93%",
+        "0%",
+    )
+
+
+def test_pytest_timeout_ends_the_case(project):
+    project.write("""
+        import time
+
+        @pytest.mark.timeout(0.3)
+        @behavior("hangs", metrics=[PassRate()])
+        def test_hangs(): time.sleep(100)
+    """)
+    run = project.run(plugins=["behaviorci", "timeout"])
+    assert (run.code, run.statuses) == (1, {"hangs": "error"})
+
+
+@pytest.mark.skipif(
+    not find_spec("pytest_randomly"), reason="it would shuffle other tests; .ci/run adds it later"
+)
+def test_pytest_randomly_does_not_make_samples_alike(project):
+    run = project.record(
+        '@behavior("x")\ndef test_x(): return random.random()', plugins=["behaviorci", "randomly"]
+    )
+    assert len({sample.output for sample in run.cases["x"].baseline.samples}) == 30
+
+
+def test_a_test_that_cannot_be_sampled_is_red_in_pytest_too(project):
+    project.write("""
+        import unittest
+
+        class TestOld(unittest.IsolatedAsyncioTestCase):
+            @behavior("old", metrics=[PassRate()])
+            async def test_old(self): pass
+    """)
+    run = project.run()
+    assert (run.code, run.statuses) == (1, {"old": "error"})

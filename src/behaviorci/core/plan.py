@@ -28,6 +28,10 @@ class Memory:
     def suite_failed(self) -> bool:
         return any(attempt.status == "fail" for attempt in self.unsettled.get(SUITE, ())[-1:])
 
+    @property
+    def suite_failed_on_errors(self) -> bool:
+        return self.suite_failed and self.unsettled[SUITE][-1].z is None
+
 
 @dataclass(frozen=True)
 class Plan:

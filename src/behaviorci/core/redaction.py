@@ -1,5 +1,6 @@
 """Keeps secrets out of everything that is stored or posted."""
 
+import copy
 import os
 import re
 from collections.abc import Iterable
@@ -8,7 +9,7 @@ from typing import Any
 
 MASK = "[redacted]"
 
-_MIN_SECRET_LENGTH = 8
+_MIN_SECRET_LENGTH, _MAX_SECRET_LENGTH = 8, 10_000
 _SECRET_NAME = re.compile(
     r"(?:^|[_-])(?:\w*(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD)|KEYS|SECRETS|CREDENTIALS?|AUTH|AUTHORIZATION|PAT|PASS|DSN)"
     r"(?:$|[_-])",
@@ -16,7 +17,17 @@ _SECRET_NAME = re.compile(
 )
 # Variables that say where a secret is, or how to treat it, do not hold one.
 _ABOUT_A_SECRET = re.compile(r"[_-](?:FILE|PATH|DIR|SOCK|NAME|TYPE|MODE|METHOD|HEADER)$", re.IGNORECASE)
-_PLAIN_VALUE = re.compile(r"[-+]?[\d.,_]+|true|false|disabled|enabled", re.IGNORECASE)
+_PLAIN_VALUE = re.compile(
+    r"[-+]?[\d.,_]+|true|false|disabled|enabled"
+    # The stand-ins of test services, which would otherwise be masked wherever a model uses the word.
+    r"|password|postgres|rabbitmq|keycloak|changeme|placeholder|example|required|optional|localhost",
+    re.IGNORECASE,
+)
+# Among fixtures and parameters, "key" and "token" mostly name plain data.
+_CREDENTIAL_NAME = re.compile(
+    r"(?:api|access|auth|private|bearer)_?(?:key|token)|secret|passw|credential", re.IGNORECASE
+)
+_RANDOM_VALUE = re.compile(r"(?=.*[A-Za-z]\d)(?=.*\d[A-Za-z])\S{16,}")
 _KEY_SHAPES = re.compile(
     r"(?<![A-Za-z0-9])(?:"
     r"(?:sk|pk|rk)[-_](?=[\w-]{0,200}[A-Z\d])[\w-]{20,}"  # OpenAI, Anthropic, Stripe and their imitators
@@ -31,8 +42,7 @@ _KEY_SHAPES = re.compile(
 
 
 @lru_cache(maxsize=1024)
-def is_secret(name: str, value: str) -> bool:
-    """Whether a variable or fixture of this name, holding this value, looks like a secret."""
+def _is_secret(name: str, value: str) -> bool:
     return (
         len(value) >= _MIN_SECRET_LENGTH
         and bool(_SECRET_NAME.search(name))
@@ -41,16 +51,32 @@ def is_secret(name: str, value: str) -> bool:
     )
 
 
+def is_secret_argument(name: str, value: object, *, is_fixture: bool) -> bool:
+    """A parameter is most often a literal from the test file, so only its value can make it a secret."""
+    if not isinstance(value, str) or len(value) > _MAX_SECRET_LENGTH or not _is_secret(name, value):
+        return False
+    return bool(_RANDOM_VALUE.fullmatch(value) or (is_fixture and _CREDENTIAL_NAME.search(name)))
+
+
 class Redactor:
     """Masks the environment's secrets as they are now, any given ones, and common key shapes."""
 
     def __init__(self, extra: Iterable[str] = ()) -> None:
         self._secrets: list[str] = []
-        self.learn(os.environ.items())
-        self._add(extra)
+        self.read_environment()
+        self.add(extra)
 
-    def learn(self, named_values: Iterable[tuple[str, object]]) -> None:
-        self._add(value for name, value in named_values if isinstance(value, str) and is_secret(name, value))
+    def read_environment(self) -> None:
+        self.add(value for name, value in os.environ.items() if _is_secret(name, value))
+
+    def knowing(self, secrets: Iterable[str] = ()) -> "Redactor":
+        """A copy for one case: what it learns must not change how other cases are compared."""
+        other = copy.copy(self)
+        other.add(secrets)
+        return other
+
+    def finds_secret(self, text: str) -> bool:
+        return any(secret in text for secret in self._secrets)
 
     def text(self, text: str) -> str:
         for secret in self._secrets:
@@ -64,7 +90,7 @@ class Redactor:
             return {self.text(key): self.json(entry) for key, entry in value.items()}
         return [self.json(entry) for entry in value] if isinstance(value, list) else value
 
-    def _add(self, secrets: Iterable[str]) -> None:
+    def add(self, secrets: Iterable[str]) -> None:
         parts = {part.strip() for secret in secrets for part in (secret, *secret.splitlines())}
         if new := {part for part in parts if len(part) >= _MIN_SECRET_LENGTH}:
             # Longest first, so that a secret which contains another is masked whole.

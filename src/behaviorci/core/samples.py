@@ -1,8 +1,13 @@
 """One call of a case, and the things about it that are gated."""
 
+import json
+import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final, Literal
+
+from behaviorci.core.errors import BehaviorError
 
 HIGHER_BETTER: Final = "higher_better"
 LOWER_BETTER: Final = "lower_better"
@@ -17,6 +22,8 @@ ERRORS = "errored calls"
 # A score beyond this counts as infinite: its square would overflow.
 MAX_SCORE = 1e100
 
+_FENCE = re.compile(r"\A```\w*|```\Z")
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -27,6 +34,11 @@ class Sample:
     error: str | None = None
     seconds: float = 0.0
     at: str = ""  # The local time of the call in ISO format, with its offset.
+
+    def __post_init__(self) -> None:
+        for score in self.scores.values():
+            if not abs(score) <= MAX_SCORE:
+                raise BehaviorError(f"the score {score} is past the limit of {MAX_SCORE}")
 
 
 @dataclass(frozen=True)
@@ -51,7 +63,7 @@ def valid(samples: Iterable[Sample]) -> list[Sample]:
 
 
 def mean(values: Sequence[float]) -> float:
-    return sum(value / len(values) for value in values)
+    return math.fsum(values) / len(values)
 
 
 def below_floor(
@@ -67,3 +79,13 @@ def below_floor(
         # The tolerance keeps a mean of exactly the floor from failing on rounding.
         if (values := spec.values(samples)) and mean(values) < floor - 1e-9 * abs(floor)
     }
+
+
+def unpacked(output: Any) -> Any:
+    """The JSON that a string holds, in a code fence or not; else the output as it is."""
+    if not isinstance(output, str):
+        return output
+    try:
+        return json.loads(_FENCE.sub("", output.strip()))
+    except (ValueError, RecursionError):
+        return output

@@ -171,7 +171,8 @@ class _Look:
                 f"The baseline's {change.signal} is {change.before}, so no drop could be proved."
                 " Fix the behavior, or set min_score."
             )
-        reason = "reworded, with the same facts" if change.reworded else "no regression"
+        harmless = change.summary if change.kind == "trajectory" else "reworded, with the same facts"
+        reason = harmless if change.reworded else "no regression"
         return self._trial.verdict(
             "pass", reason, pvalue=pvalue, notes=tuple(notes), **change_fields(change), **fields
         )

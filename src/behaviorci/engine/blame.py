@@ -107,6 +107,8 @@ def _suite_alike(suite: Verdict, failed: Results, base: Results) -> bool:
     on_base = {(name, entry.case_id): entry for name, pool in groups(base.cases).items() for entry in pool}
     margin = max(SUITE_FLOOR, -(suite.effect or 0) / 2)
     for name, pool in groups(case for case in failed.cases if case.id in pooled).items():
+        if name == ERRORS:
+            continue
         if any((name, entry.case_id) not in on_base for entry in pool):
             return False
         against_base = [dataclasses.replace(entry, old=on_base[name, entry.case_id].new) for entry in pool]

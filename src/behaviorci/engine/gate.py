@@ -8,7 +8,7 @@ from typing import TypeVar
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.plan import Memory, case_key
 from behaviorci.core.results import Problem, Results
-from behaviorci.core.samples import mean
+from behaviorci.core.samples import ERRORS, mean
 from behaviorci.core.verdicts import SUITE, Attempt, Status, Verdict
 from behaviorci.engine.evidence import change_fields, pool_attempts
 from behaviorci.engine.pooled import groups, suite_evidence
@@ -68,19 +68,20 @@ def _is_poolable(case: Verdict) -> bool:
 
 def _suite(results: Results, memory: Memory) -> Verdict | None:
     earlier = memory.unsettled.get(SUITE, ())
-    pools = groups(sorted(filter(_is_poolable, results.cases), key=lambda case: case.id))
+    poolable = sorted(filter(_is_poolable, results.cases), key=lambda case: case.id)
+    pools = groups(poolable, with_errors=memory.suite_failed_on_errors)
     if not pools:
         return _carried_suite(results, memory)
-    strata = [entry for pool in pools.values() for entry in pool]
     evidence = suite_evidence(pools)
+    strata = pools[evidence.change.signal]
     pvalue, severity = pool_attempts(evidence, earlier, round(mean([len(entry.old) for entry in strata])))
     failed = severity >= 1 and pvalue <= (1 - CASE_SHARE) * results.settings.alpha
     status: Status = "fail" if failed else "pass"
     change = evidence.change
-    attempt = Attempt(
-        results.attempt, status, evidence.count, evidence.z, change.severity, summary=change.summary
-    )
-    pooled = tuple(dict.fromkeys(entry.case_id for entry in strata))
+    # Errors come and go with the provider, so a re-run judges them afresh.
+    z = None if change.signal == ERRORS else evidence.z
+    attempt = Attempt(results.attempt, status, evidence.count, z, change.severity, summary=change.summary)
+    pooled = tuple(entry.case_id for entry in strata)
     return Verdict(
         SUITE,
         status,

@@ -10,7 +10,7 @@ from behaviorci.core.settings import Settings
 from behaviorci.core.verdicts import Change
 from behaviorci.engine.exact import Floats, midranks
 from behaviorci.engine.rates import severity
-from behaviorci.engine.scores import RELATIVE_FLOOR, cap_outliers, number, t_margin, tells_another_story
+from behaviorci.engine.scores import RELATIVE_FLOOR, cap_outliers, number, outliers_hide_harm, t_margin
 from behaviorci.engine.signal import RATE_FLOOR
 
 _MOST_COUNTED = 200
@@ -41,7 +41,7 @@ class PairedSignal:
         spec, count, differences = self._spec, len(self), self._new - self._old
         capped = cap_outliers(differences)
         remark = ""
-        if tells_another_story(float(capped.mean()), float(differences.mean())):
+        if outliers_hide_harm(self._sign * capped.mean(), self._sign * differences.mean()):
             differences, remark = capped, " (outliers capped)"
         effect = float(differences.mean())
         margin = t_margin(float(differences.std(ddof=1)) / math.sqrt(count), count - 1) if count > 1 else 0.0

@@ -2,14 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from behaviorci.core.samples import HIGHER_BETTER, Sample, SignalSpec, mean
-from behaviorci.core.settings import Settings
+from behaviorci.core.samples import ERRORS, HIGHER_BETTER, mean
 from behaviorci.core.verdicts import Change, Verdict
 from behaviorci.engine.evidence import Evidence
 from behaviorci.engine.exact import Floats, midranks, subset_sums
@@ -19,6 +18,7 @@ from behaviorci.engine.scores import t_margin
 
 SUITE_FLOOR = 0.02
 
+_ERROR_FLOOR = 0.05  # Providers fail now and then.
 _MOST_SAMPLES = 10
 _STEPS_PER_DEVIATION = 4
 _NEGLIGIBLE = 1e-30
@@ -44,31 +44,35 @@ class Stratum:
         return max(-1.0, min(1.0, self.effect / self.unit))
 
 
-def stratum(
-    case_id: str, spec: SignalSpec, old: Sequence[Sample], new: Sequence[Sample], settings: Settings
-) -> Stratum | None:
-    sign = 1 if spec.polarity == HIGHER_BETTER else -1
-    # Only the samples that every case draws, whatever they show: later ones are selected.
-    first = min(schedule(settings, 1).first, _MOST_SAMPLES)
-    before, after = ([sign * value for value in spec.values(samples)] for samples in (old, new))
-    if not before or not after:
-        return None
-    unit = 1.0 if spec.kind == "rate" else max(abs(mean(before)), 1e-150)
-    floor = SUITE_FLOOR * unit if settings.min_effect is None else settings.min_effect
-    return Stratum(case_id, before, after[:first], unit, floor)
+def groups(cases: Iterable[Verdict], *, with_errors: bool = False) -> dict[str, list[Stratum]]:
+    """Each case's first metric goes into one pool, further ones into a pool per name: cost cannot offset quality.
 
-
-def groups(cases: Iterable[Verdict]) -> dict[str, list[Stratum]]:
-    """Each case's first metric goes into one pool, further ones into a pool per name: cost cannot offset quality."""
+    Errors are a pool too, once there is any on either side.
+    """
     found = defaultdict(list)
     for case in cases:
-        if case.baseline:
-            for position, spec in enumerate(case.baseline.signals):
-                if spec.scored and (
-                    entry := stratum(case.id, spec, case.baseline.samples, case.draws, case.settings)
-                ):
-                    found[spec.name if position else _MAIN_METRIC].append(entry)
+        for name, stratum in _strata(case):
+            found[name].append(stratum)
+    if not with_errors and all(all(entry.old + entry.new) for entry in found[ERRORS]):
+        del found[ERRORS]
     return {name: strata for name, strata in found.items() if len(strata) > 1}
+
+
+def _strata(case: Verdict) -> Iterator[tuple[str, Stratum]]:
+    if not case.baseline or not case.draws or case.snapshot:
+        return
+    # Only the samples that every case draws, whatever they show: later ones are selected.
+    first = min(schedule(case.settings, 1).first, _MOST_SAMPLES)
+    sides = case.baseline.samples, case.draws
+    old, new = ([float(sample.error is None) for sample in side] for side in sides)
+    yield ERRORS, Stratum(case.id, old, new[:first], 1.0, _ERROR_FLOOR)
+    for position, spec in enumerate(case.baseline.signals):
+        sign = 1 if spec.polarity == HIGHER_BETTER else -1
+        old, new = ([sign * value for value in spec.values(side)] for side in sides)
+        if spec.scored and old and new:
+            unit = 1.0 if spec.kind == "rate" else max(abs(mean(old)), 1e-150)
+            floor = SUITE_FLOOR * unit if case.settings.min_effect is None else case.settings.min_effect
+            yield spec.name if position else _MAIN_METRIC, Stratum(case.id, old, new[:first], unit, floor)
 
 
 def suite_evidence(pools: dict[str, list[Stratum]]) -> Evidence:
@@ -80,7 +84,10 @@ def suite_evidence(pools: dict[str, list[Stratum]]) -> Evidence:
         )
         for name, strata in sorted(pools.items())
     ]
-    return min(found, key=lambda evidence: (evidence.change.severity < 1, evidence.pvalue))
+    return min(
+        found,
+        key=lambda e: (e.change.severity < 1, e.change.severity < 1 and e.change.signal == ERRORS, e.pvalue),
+    )
 
 
 def suite_change(name: str, strata: Sequence[Stratum]) -> Change:
@@ -90,19 +97,15 @@ def suite_change(name: str, strata: Sequence[Stratum]) -> Change:
     # Bounded as the relative effects are, so that one case with a tiny floor cannot decide.
     bound = 1 / SUITE_FLOOR
     harm = mean([max(-bound, min(bound, severity(-entry.effect, entry.floor))) for entry in strata])
-    summary = (
-        f"across {len(strata)} cases, {name} got {abs(effect):.1%} {'worse' if effect < 0 else 'better'}"
-    )
+    moved = f"got {abs(effect):.1%} {'worse' if effect < 0 else 'better'}"
+    before, after = "100%", f"{1 + effect:.0%}"
+    if name == ERRORS:
+        old, new = mean([mean(entry.old) for entry in strata]), mean([mean(entry.new) for entry in strata])
+        before, after = f"{1 - old:.0%} errors", f"{1 - new:.0%} errors"
+        moved = f"went from {1 - old:.0%} to {1 - new:.0%}"
+    summary = f"across {len(strata)} cases, {name} {moved}"
     return Change(
-        name,
-        "score",
-        summary,
-        "100%",
-        f"{1 + effect:.0%}",
-        effect,
-        effect - margin,
-        effect + margin,
-        severity=harm,
+        name, "score", summary, before, after, effect, effect - margin, effect + margin, severity=harm
     )
 
 

@@ -64,7 +64,8 @@ class ScoreSignal:
     def change(self) -> Change:
         old, new = self._pooled[: len(self._old)], self._pooled[len(self._old) :]
         capped = int((old != self._old).sum() + (new != self._new).sum())
-        if capped and not tells_another_story(new.mean() - old.mean(), self._new.mean() - self._old.mean()):
+        plain_effect = self._new.mean() - self._old.mean()
+        if not outliers_hide_harm(self._sign * (new.mean() - old.mean()), self._sign * plain_effect):
             old, new, capped = self._old, self._new, 0
         effect, low, high = mean_difference(old, new)
         before, after = number(float(old.mean())), number(float(new.mean()))
@@ -108,9 +109,9 @@ def cap_outliers(values: Floats) -> Floats:
     return values.clip(min(lower - reach, ordered[few]), max(upper + reach, ordered[-1 - few]))
 
 
-def tells_another_story(capped_effect: float, plain_effect: float) -> bool:
-    """Plain means are easier to check, so they are shown unless outliers move them."""
-    return not math.isclose(capped_effect, plain_effect, rel_tol=0.1)
+def outliers_hide_harm(capped_gain: float, plain_gain: float) -> bool:
+    """Plain means count, since rare disasters are real, unless a few wild values make a drop look smaller."""
+    return capped_gain < min(0, plain_gain) and not math.isclose(capped_gain, plain_gain, rel_tol=0.1)
 
 
 def mean_difference(old: Floats, new: Floats) -> tuple[float, float, float]:

@@ -1,7 +1,7 @@
 """Turns a collected test into a case."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -11,6 +11,7 @@ import pytest
 from behaviorci.core.baselines import BASELINE_FOLDER, file_name
 from behaviorci.core.codec import digest, dumps
 from behaviorci.core.errors import BehaviorError
+from behaviorci.core.redaction import is_secret_argument
 from behaviorci.core.settings import Settings
 from behaviorci.core.verdicts import Source
 from behaviorci.plugin.decorator import Behavior
@@ -27,6 +28,7 @@ class PytestCase:
     path: Path  # Of its baseline file.
     source: Source
     named_by_position: bool  # Its id says nothing about its parameters.
+    context: RunContext  # Knows the secrets among them.
 
 
 def behavior_of(item: pytest.Item) -> Behavior | None:
@@ -46,7 +48,11 @@ def case_of(item: pytest.Item, behavior: Behavior, settings: Settings, context: 
     callspec = getattr(item, "callspec", None)
     values: dict[str, Any] = callspec.params if callspec else {}
     given_id: str = callspec.id if callspec else ""
-    context.redactor.learn(values.items())
+    secrets = tuple(
+        value for name, value in values.items() if is_secret_argument(name, value, is_fixture=False)
+    )
+    if secrets:
+        context = replace(context, redactor=context.redactor.knowing(secrets))
     has_address = bool(_ADDRESS.search(given_id))
     unnamed = {name for name, value in values.items() if has_address or _is_positional(given_id, name, value)}
     parameters = {name: describe(value, with_state=name in unnamed) for name, value in values.items()}
@@ -64,7 +70,7 @@ def case_of(item: pytest.Item, behavior: Behavior, settings: Settings, context: 
         source.path,
     )
     path = context.root / BASELINE_FOLDER / file_name(behavior.id)
-    return PytestCase(behavior, definition, path, source, bool(unnamed))
+    return PytestCase(behavior, definition, path, source, bool(unnamed), context)
 
 
 def _is_positional(given_id: str, name: str, value: object) -> bool:

@@ -82,7 +82,7 @@ class Suite:
         if _function(owner) != _function(item):
             raise BehaviorError(
                 f"The behavior id {behavior.id!r} is used by both {_function(owner)} and {_function(item)}."
-                " Give each test its own."
+                " Give each test its own, or make them one parametrized test."
             )
         if behavior not in self._behavior_settings:
             self._behavior_settings[behavior] = self._settings.updated(behavior.options)

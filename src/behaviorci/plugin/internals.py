@@ -7,8 +7,17 @@ from typing import Any
 import pytest
 
 
-def prepare_sample(item: pytest.Function) -> None:
+def function_parameters(item: pytest.Function) -> dict[str, object]:
+    """The parameters that no wider fixture is cached by."""
+    callspec = getattr(item, "callspec", None)
+    values = callspec.params.items() if callspec else ()
+    return {name: value for name, value in values if item.callspec._arg2scope[name].value == "function"}
+
+
+def prepare_sample(item: pytest.Function, parameters: dict[str, object]) -> None:
     """Give the next sample fresh fixtures, a fresh `self` and empty captured output."""
+    if parameters:
+        item.callspec.params.update(parameters)
     item._initrequest()
     item._report_sections.clear()
     if item.cls is not None:

@@ -31,6 +31,7 @@ class Ledger:
         self._held: dict[str, tuple[pytest.TestReport, list[dict[str, Any]]]] = {}
         self._results: Results | None = None
         self._write_error = ""
+        self._secrets: set[str] = set()
 
     def start(self) -> None:
         """An earlier run's file must not pass for this run's."""
@@ -41,6 +42,7 @@ class Ledger:
 
     def receive(self, report: pytest.TestReport) -> None:
         message = take_message(report)
+        self._secrets.update(message.secrets)
         self.manifest = message.manifest or self.manifest
         for verdict in message.verdicts:
             key = verdict.id, verdict.source, verdict.baseline_file
@@ -141,7 +143,7 @@ class Ledger:
 
     def _problems(self, cases: list[Verdict]) -> list[Problem]:
         """The failures that no red case accounts for."""
-        redact, problems = Redactor().text, {}
+        redact, problems = Redactor(self._secrets).text, {}
         explained = {case.source.test for case in cases if case.red and case.source}
         for report in self._watch.failures:
             if (test := redact(report.nodeid)) not in explained:

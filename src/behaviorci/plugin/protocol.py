@@ -1,10 +1,9 @@
 """Runs one behavior test: setup, call and teardown for every sample, reported as a single test."""
 
 import dataclasses
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial, wraps
+from functools import partial
 from typing import Any, Literal
 
 import pytest
@@ -12,35 +11,40 @@ import pytest
 from behaviorci.core.verdicts import Verdict
 from behaviorci.plugin import internals
 from behaviorci.plugin.cases import PytestCase
+from behaviorci.plugin.collector import Collector
 from behaviorci.plugin.messages import message_of
 from behaviorci.report.text import explain
-from behaviorci.sampling.context import RunContext
-from behaviorci.sampling.drawing import Draw, draw
-from behaviorci.sampling.invoking import await_jobs, run_jobs
+from behaviorci.sampling.drawing import Draw
 from behaviorci.sampling.loop import CaseRun
 
 Phase = Literal["setup", "call", "teardown"]
 
 
 class Sampler:
-    def __init__(self, item: pytest.Function, case: PytestCase, context: RunContext) -> None:
-        self.item, self._case, self._context = item, case, context
-        self._run = CaseRun(case.definition, case.path, context)
+    def __init__(self, item: pytest.Function, case: PytestCase, secrets: Callable[[], list[str]]) -> None:
+        self.item, self._case, self._secrets = item, case, secrets
+        self._run = CaseRun(case.definition, case.path, case.context)
+        self._parameters = internals.function_parameters(item)
         self._reports: dict[Phase, pytest.TestReport] = {}
         self._seconds = dict.fromkeys(("setup", "call", "teardown"), 0.0)
         self._verdict_failed_it = False
         # Overlapping patches would leave the mock installed, so a patched test is sampled serially.
         self._workers = 1 if hasattr(item.obj, "patchings") else case.definition.settings.workers
-        self.collector: Callable[..., Any] | None = None
+        self.collector: Collector | None = None
 
     def run(self, next_item: pytest.Item | None) -> None:
         item, hook = self.item, self.item.ihook
         hook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         properties = list(item.user_properties)
+        options = vars(item.config.option)
+        reseeding = {name: options[name] for name in ["randomly_reset_seed"] if name in options}
         try:
             while self._sample(next_item):
                 item.user_properties[:] = properties
+                # pytest-randomly would start every sample from one seed, and make them all the same.
+                options.update(dict.fromkeys(reseeding, False))
         finally:
+            options.update(reseeding)
             internals.release_fixtures(item)
         verdict, (setup, *rest) = self._verdict(), self._reports.values()
         message = message_of(setup)
@@ -59,40 +63,23 @@ class Sampler:
         """Around the call phase: the test's body becomes a source of samples, and a red verdict fails it."""
         __tracebackhide__ = True
         item, run, body = self.item, self._run, self.item.obj
-        self._context.redactor.learn(item.funcargs.items())
-        size = run.next_batch(self._workers)
-        draws: list[Draw] = []
-        parameters = self._case.definition.parameters
-
-        def jobs(arguments: dict[str, Any]) -> list[Any]:
-            def call() -> Any:
-                return body(
-                    **{
-                        name: _copied(value) if name in parameters else value
-                        for name, value in arguments.items()
-                    }
-                )
-
-            return [partial(draw, run.definition, call)] * size
-
-        def collect(**arguments: Any) -> None:
-            draws.extend(run_jobs(jobs(arguments), self._workers))
-
-        async def collect_async(**arguments: Any) -> None:
-            draws.extend(await await_jobs(jobs(arguments)) if size else ())
-
-        item.obj = self.collector = wraps(body)(
-            collect_async if inspect.iscoroutinefunction(body) else collect
-        )
+        size, definition = run.next_batch(self._workers), run.definition
+        if self._case.behavior.expected is None and "expected" in definition.parameters:
+            # An indirect parameter's value is its fixture's.
+            definition = dataclasses.replace(definition, expected=item.funcargs.get("expected"))
+        collector = self.collector = Collector(body, definition, size, self._workers)
+        item.obj = collector.function
         try:
             yield
+        except pytest.skip.Exception:
+            if not run.end_on_breach():
+                raise
         finally:
             item.obj, self.collector = body, None
-        if draws:
-            run.add(draws)
-        elif size:
-            run.end("error", "the test did not run as a plain function, so it gave no sample")
-            return  # It may have skipped itself in a way that pytest has yet to report.
+        if collector.draws:
+            run.add(collector.draws)
+        elif size and not run.verdict:
+            run.end("error", "its body gave no sample. Write it as a plain function or method, async or not")
         if (verdict := run.verdict) and verdict.red:
             self._verdict_failed_it = True
             pytest.fail(explain(dataclasses.replace(verdict, source=self._case.source)), pytrace=False)
@@ -103,8 +90,9 @@ class Sampler:
         """One round of the test; true if another must follow."""
         item, run = self.item, self._run
         self._reports.clear()
-        internals.prepare_sample(item)
+        internals.prepare_sample(item, {name: _copied(value) for name, value in self._parameters.items()})
         setup = self._phase("setup")
+        run.redactor.add(self._secrets())
         if self._reports["setup"].passed:
             self._phase("call")
             again = self._reports["call"].passed or self._is_unfinished_xpass()
@@ -149,25 +137,24 @@ class Sampler:
         report = next((report for report in self._reports.values() if not report.passed), None)
         verdict = run.verdict
         if report and report.skipped:
-            if hasattr(report, "wasxfail"):
-                reason = ": ".join(
-                    filter(None, ("expected to fail", report.wasxfail, verdict.reason if verdict else ""))
-                )
-            else:
-                reason = (
-                    str(report.longrepr[2]).removeprefix("Skipped: ")
-                    if isinstance(report.longrepr, tuple)
-                    else ""
-                )
-            verdict = run.end("skipped", reason)
+            verdict = run.end("skipped", _skip_reason(report, verdict))
         elif report and not self._verdict_failed_it:
-            details = self._context.redactor.text(report.longreprtext)
-            verdict = run.end("error", f"the test failed in its {report.when} phase", details=details)
+            verdict = run.end(
+                "error", f"the test failed in its {report.when} phase", details=report.longreprtext
+            )
         assert verdict
         # pytest has already judged an xfail test, so no later correction may touch it.
         if any(hasattr(report, "wasxfail") for report in self._reports.values()):
             verdict = dataclasses.replace(verdict, borderline=False, standalone=True)
         return dataclasses.replace(verdict, source=self._case.source)
+
+
+def _skip_reason(report: pytest.TestReport, verdict: Verdict | None) -> str:
+    if hasattr(report, "wasxfail"):
+        return ": ".join(
+            filter(None, ("expected to fail", report.wasxfail, verdict.reason if verdict else ""))
+        )
+    return report.longrepr[2].removeprefix("Skipped: ") if isinstance(report.longrepr, tuple) else ""
 
 
 def _copied(value: Any) -> Any:

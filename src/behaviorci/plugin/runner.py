@@ -4,12 +4,15 @@ import dataclasses
 import inspect
 from collections.abc import Generator, Sequence
 from contextlib import nullcontext, suppress
+from functools import partial
+from typing import Any
 
 import pytest
 
 from behaviorci.core.baselines import BASELINE_FOLDER
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.plan import case_key
+from behaviorci.core.redaction import is_secret_argument
 from behaviorci.core.verdicts import SUITE, Verdict
 from behaviorci.plugin import internals
 from behaviorci.plugin.cases import PytestCase, source_of
@@ -36,10 +39,13 @@ class Runner:
         self._unsent_manifest: Manifest | None = None
         self._adopted: list[Verdict] = []
         self._test_failed = False
+        self._secret_fixtures: dict[str, str] = {}
 
     def prepare(self, items: list[pytest.Item]) -> None:
         """After pytest's own selection: apply ours, and fix the family before anything is sampled."""
         context, plan, shard = self._context, self._context.plan, self._options.shard
+        context.redactor.read_environment()  # Collection may have loaded a .env file.
+        context.family = max(1, context.store.count(context.root / BASELINE_FOLDER))
         suite = Suite(self._watch.collections, self.settings, context)
         suite.add(items)
         for message, nodeid in {message: nodeid for nodeid, message in suite.faults.items()}.items():
@@ -64,7 +70,6 @@ class Runner:
             self._config.hook.pytest_deselected(items=[item for item in items if item not in staying])
             items[:] = kept
         self._selected = [item.stash[_CASE] for item in items if _CASE in item.stash]
-        context.family = max(1, context.store.count(context.root / BASELINE_FOLDER))
         sources = {case.definition.id: case.source for case in self._selected}
         manifest = Manifest(sources, context.family, whole if plan.only is None else plan.whole, orphans)
         if self._watch.is_worker:
@@ -82,7 +87,10 @@ class Runner:
         }
         passed = plan.memory.passed and tuple(set(plan.memory.passed) - {case_key(SUITE)})
         memory = dataclasses.replace(plan.memory, unsettled=unsettled, passed=passed)
-        return dataclasses.replace(self._context, plan=dataclasses.replace(plan, only=only, memory=memory))
+        redactor = self._context.redactor.knowing(self._secrets_of(test))
+        return dataclasses.replace(
+            self._context, plan=dataclasses.replace(plan, only=only, memory=memory), redactor=redactor
+        )
 
     def adopt(self, verdicts: Sequence[Verdict]) -> None:
         source = source_of(test, self._context) if (test := self._watch.current_test) else None
@@ -105,12 +113,24 @@ class Runner:
         if _CASE not in item.stash or self._config.getoption("setuponly", False):
             return None
         assert isinstance(item, pytest.Function)
-        self._sampler = Sampler(item, item.stash[_CASE], self._context)
+        self._sampler = Sampler(item, item.stash[_CASE], partial(self._secrets_of, item))
         try:
             self._sampler.run(nextitem)
         finally:
             self._sampler = None
         return True
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, object, object]:
+        """Here, because a later fixture may fail with this one's value in its message."""
+        value = yield
+        name, test = fixturedef.argname, self._watch.current_test
+        is_parameter = name in getattr(getattr(test, "callspec", None), "params", ())
+        if is_secret_argument(name, value, is_fixture=not is_parameter):
+            self._secret_fixtures[name] = str(value)
+        else:
+            self._secret_fixtures.pop(name, None)
+        return value
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
@@ -121,13 +141,21 @@ class Runner:
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
         """Run an async behavior test that no async plugin has claimed by now."""
         collector = self._sampler.collector if self._sampler else None
-        if pyfuncitem.obj is not collector or not inspect.iscoroutinefunction(collector):
+        if (
+            not collector
+            or pyfuncitem.obj is not collector.function
+            or not inspect.iscoroutinefunction(pyfuncitem.obj)
+        ):
             return None
-        wait_for(collector(**internals.arguments_of(pyfuncitem)))
+        wait_for(pyfuncitem.obj(**internals.arguments_of(pyfuncitem)))
         return True
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._sampler and self._sampler.collector:
+            self._sampler.collector.take_subtest(report)
+        if report.failed and self._secret_fixtures:
+            message_of(report).secrets = list(self._secret_fixtures.values())
         self._test_failed = report.failed or (self._test_failed and report.when != "setup")
         if self._adopted and report.when == "teardown":
             message_of(report).verdicts += self._adopted if self._test_failed else map(_waived, self._adopted)
@@ -142,6 +170,10 @@ class Runner:
             self._context.store.flush()
         except BehaviorError as error:
             self._options.say(f"BehaviorCI: {error}")
+
+    def _secrets_of(self, item: pytest.Item | None) -> list[str]:
+        used = getattr(item, "fixturenames", ())
+        return [value for name, value in self._secret_fixtures.items() if name in used]
 
     def _is_selected(self, item: pytest.Item) -> bool:
         is_behavior, only = item.get_closest_marker("behavior") is not None, self._context.plan.only

@@ -8,7 +8,8 @@ from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
 from behaviorci.core.codec import decode
-from behaviorci.core.samples import HIGHER_BETTER, Sample, valid
+from behaviorci.core.errors import BehaviorError
+from behaviorci.core.samples import HIGHER_BETTER, Sample, unpacked, valid
 from behaviorci.core.verdicts import Change, Verdict
 from behaviorci.report.align import align
 from behaviorci.report.plain import clip, count, label, printable
@@ -243,9 +244,8 @@ def is_trajectory(output: Any) -> bool:
 
 
 def _parsed(output: Any) -> Any:
-    if isinstance(output, str) and output.lstrip().startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(output)
+    if isinstance(output, str) and isinstance(value := unpacked(output), dict | list):
+        with suppress(BehaviorError):
             return decode(dict[str, Any], {"": value}, "")[""]  # Refuses deep nesting.
     return output
 

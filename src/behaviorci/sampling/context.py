@@ -1,7 +1,6 @@
 """What the cases of one run share."""
 
 import os
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from functools import cached_property
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen  # By name, so that a test which mocks subprocess leaves us alone.
 from typing import Literal
 
 from behaviorci.core.database import Database
@@ -26,11 +26,11 @@ def now() -> str:
 def git(root: Path, *arguments: str) -> str:
     """What git prints, or nothing outside a repository."""
     try:
-        return subprocess.run(
-            ["git", *arguments], cwd=root, capture_output=True, text=True, check=True
-        ).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
+        with Popen(["git", *arguments], cwd=root, stdout=PIPE, stderr=DEVNULL, text=True) as process:
+            printed = process.communicate()[0].strip()
+    except OSError:
         return ""
+    return "" if process.returncode else printed
 
 
 class CallBudget:

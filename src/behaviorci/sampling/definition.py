@@ -31,7 +31,7 @@ class Definition:
     def __post_init__(self) -> None:
         checked_id(self.id)
         for metric in self.metrics:
-            if metric.needs_expected and self.expected is None:
+            if metric.needs_expected and self.expected is None and "expected" not in self.parameters:
                 raise BehaviorError(f"{self.id}: {type(metric).__name__} needs expected=... to compare with.")
         if self.settings.samples and not all(isinstance(metric, SemanticMatch) for metric in self.metrics):
             raise BehaviorError(

@@ -143,7 +143,11 @@ def _finite(name: str, value: Any) -> float:
 
 def _is_failed_assertion(error: BaseException) -> bool:
     pytest = sys.modules.get("pytest")
-    return isinstance(error, AssertionError) or (pytest is not None and type(error) is pytest.fail.Exception)
+    if pytest is None or type(error) is not pytest.fail.Exception:
+        return isinstance(error, AssertionError)
+    # pytest-timeout fails the test in the same way, and means all of it.
+    frames = traceback.walk_tb(error.__traceback__)
+    return not any(frame.f_globals.get("__name__") == "pytest_timeout" for frame, _ in frames)
 
 
 def _ends_the_test(error: Exception) -> bool:

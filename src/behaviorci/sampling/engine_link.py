@@ -3,11 +3,11 @@
 import atexit
 import os
 import pickle
-import subprocess
 import threading
 from collections.abc import Sequence
 from functools import cache, partial
 from importlib import import_module
+from subprocess import PIPE, Popen
 from typing import Any, Protocol, cast
 
 from behaviorci.core.errors import BehaviorError
@@ -51,7 +51,7 @@ def engine() -> Engine:
 class _Pipe:
     def __init__(self, python: str) -> None:
         self._command = [python, "-I", "-m", _SERVICE]
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Popen[bytes] | None = None
         self._turn = threading.Lock()
         atexit.register(self._stop)
 
@@ -75,10 +75,7 @@ class _Pipe:
         return result
 
     def _exchange(self, request: object) -> Any:
-        pipe = subprocess.PIPE
-        self._process = self._process or subprocess.Popen(
-            self._command, stdin=pipe, stdout=pipe, env=_ENVIRONMENT
-        )
+        self._process = self._process or Popen(self._command, stdin=PIPE, stdout=PIPE, env=_ENVIRONMENT)
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(pickle.dumps(request, protocol=5))
         self._process.stdin.flush()

@@ -30,8 +30,8 @@ async def await_jobs(jobs: Sequence[Job[T]]) -> list[T]:
     """All at once, on the caller's event loop."""
     import asyncio
 
-    if len(jobs) == 1:
-        return [await jobs[0](_inline)]
+    if len(jobs) <= 1:
+        return [await job(_inline) for job in jobs]
     if _running_loop():
         return _unwrapped(await asyncio.gather(*(_caught(job, _inline) for job in jobs)))
     import anyio  # The loop is trio's, so anyio runs this test.

@@ -32,6 +32,8 @@ class CaseRun:
         if context.plan.fail_on is not None:
             settings = definition.settings.updated({"fail_on": context.plan.fail_on})
             definition = dataclasses.replace(definition, settings=settings)
+        context = dataclasses.replace(context, redactor=context.redactor.knowing())
+        self.redactor = context.redactor
         self.definition, self._path, self._context = definition, path, context
         self._settings = definition.settings
         self._tally = Tally(definition, context.redactor)
@@ -75,6 +77,12 @@ class CaseRun:
         fields = {"draws": tuple(tally.samples), "baseline": self._baseline, **fields}
         return self._finish(Verdict(self.definition.id, status, 0, reason, tally.valid, **fields))
 
+    def end_on_breach(self) -> bool:
+        """Fail now if any sample broke a rule."""
+        if self._tally.breaches:
+            self.end("fail", self._tally.breach_reason(), rule=True)
+        return bool(self._tally.breaches)
+
     def _begin(self) -> None:
         context, case_id, model = self._context, self.definition.id, self._settings.model
         if context.plan.only is not None and case_id not in context.plan.only:
@@ -103,9 +111,9 @@ class CaseRun:
     def _carry_over(self) -> None:
         """A re-run is no second roll of the dice: what an earlier attempt settled stays settled."""
         assert self._baseline
-        pooled_again = self._context.plan.memory.suite_failed and any(
-            spec.scored for spec in self._baseline.signals
-        )
+        memory = self._context.plan.memory
+        has_scores = any(spec.scored for spec in self._baseline.signals)
+        pooled_again = memory.suite_failed and (has_scores or memory.suite_failed_on_errors)
         if self._earlier and self._earlier[-1].rule:
             self.end("fail", self._earlier[-1].summary, rule=True, carried=True, attempts=self._earlier)
         elif (
@@ -131,7 +139,7 @@ class CaseRun:
                 or tally.calls >= _BREACH_CALLS
                 or any(breach.at_once for breach in tally.breaches)
             ):
-                self.end("fail", tally.breach_reason(), rule=True)
+                self.end_on_breach()
             return True
         if tally.misuse:
             raise BehaviorError(tally.misuse)
@@ -171,6 +179,8 @@ class CaseRun:
 
     def _check(self) -> None:
         assert self._baseline
+        if not self._tally.samples:
+            self._baseline = recording.redacted(self._baseline, self.redactor)
         plan, tally = self._context.plan, self._tally
         trial = Trial(
             self.definition.id,
@@ -249,7 +259,7 @@ class CaseRun:
             verdict,
             calls=tally.calls,
             notes=(*self._notes, *verdict.notes, *filter(None, troubles)),
-            details=verdict.details or tally.details,
+            details=tally.storable(verdict.details) or tally.details,
             attempts=attempts,
             settings=self._settings,
             baseline_file=self._context.relative(self._path),

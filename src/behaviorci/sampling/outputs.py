@@ -3,10 +3,8 @@
 import dataclasses
 import datetime
 import enum
-import json
 import math
 import numbers
-import re
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import PurePath
@@ -15,12 +13,10 @@ from uuid import UUID
 
 from behaviorci.core.codec import MAX_NESTING, dumps
 from behaviorci.core.errors import BehaviorError
-from behaviorci.core.samples import Kind
+from behaviorci.core.samples import Kind, unpacked
 from behaviorci.sampling.steps import Step, Trajectory
 
 MAX_SAMPLE_CHARACTERS = 1_000_000
-
-_FENCE = re.compile(r"\A\s*```(?:json)?|```\s*\Z", re.IGNORECASE)
 
 
 class NotDataError(TypeError):
@@ -38,7 +34,7 @@ def kind_of(raw: Any, output: Any) -> Kind:
     if isinstance(output, int | float):
         return "score"
     if isinstance(output, str):
-        return "structure" if _holds_json(output) else "text"
+        return "structure" if isinstance(unpacked(output), dict | list) else "text"
     is_steps = isinstance(raw, list | tuple) and raw and all(isinstance(entry, Step) for entry in raw)
     return "trajectory" if is_steps or isinstance(raw, Trajectory | Step) else "structure"
 
@@ -59,14 +55,6 @@ def _strings(value: Any) -> list[str]:
             for text in _strings(entry)
         ]
     return [value] if isinstance(value, str) else []
-
-
-def _holds_json(text: str) -> bool:
-    body = _FENCE.sub("", text).strip() if "```" in text[:100] else text.lstrip()
-    try:
-        return body.startswith(("{", "[")) and json.loads(body) is not None
-    except (ValueError, RecursionError):
-        return False
 
 
 class _Converter:

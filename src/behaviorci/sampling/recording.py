@@ -1,7 +1,11 @@
 """Makes a baseline out of a case's samples."""
 
+import dataclasses
+
 from behaviorci.core.baselines import Baseline, Centroid
+from behaviorci.core.codec import dumps
 from behaviorci.core.errors import BehaviorError
+from behaviorci.core.redaction import Redactor
 from behaviorci.core.samples import OUTPUT, SignalSpec, valid
 from behaviorci.core.settings import Settings
 from behaviorci.core.snapshots import STARTING_SCORES, cosine
@@ -67,6 +71,16 @@ def mismatch(definition: Definition, baseline: Baseline, context: RunContext) ->
     if not settings.store_outputs and not all(spec.scored for spec in baseline.signals):
         changed.append("store_outputs setting")
     return f"its {' and '.join(changed)} changed since the baseline was recorded" if changed else ""
+
+
+def redacted(baseline: Baseline, redactor: Redactor) -> Baseline:
+    """A value may be a secret here that was none where the baseline was recorded."""
+    if all(spec.scored for spec in baseline.signals) or not redactor.finds_secret(dumps(baseline.samples)):
+        return baseline
+    samples = (
+        dataclasses.replace(sample, output=redactor.json(sample.output)) for sample in baseline.samples
+    )
+    return dataclasses.replace(baseline, samples=tuple(samples))
 
 
 def other_measures(baseline: Baseline, tally: Tally) -> list[str]:

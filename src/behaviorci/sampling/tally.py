@@ -1,6 +1,5 @@
 """The samples of one case so far, redacted, and the faults that end it whatever its baseline says."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
@@ -43,7 +42,11 @@ class Tally:
 
     @property
     def details(self) -> str:
-        text = self._evidence or (error_traceback(self._last_error) if self._last_error else "")
+        return self.storable(
+            self._evidence or (error_traceback(self._last_error) if self._last_error else "")
+        )
+
+    def storable(self, text: str) -> str:
         return self._redactor.text(text)[-_DETAILS_LENGTH:] if self._keeps_text else ""
 
     def add(self, draws: Iterable[Draw]) -> None:
@@ -68,7 +71,7 @@ class Tally:
     def _sample(self, draw: Draw) -> Sample:
         seconds = round(draw.seconds, 3)
         if draw.error or not isinstance(draw.output, int | float):
-            self._redactor.learn(os.environ.items())  # A fixture may have set a key.
+            self._redactor.read_environment()  # A fixture may have set a key.
         if draw.error:
             self.errors += 1
             self._last_error = draw.error

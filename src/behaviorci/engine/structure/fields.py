@@ -1,11 +1,8 @@
 """Structured output as the gate sees it."""
 
-import json
-import re
 from collections.abc import Sequence
-from typing import Any
 
-from behaviorci.core.samples import Sample
+from behaviorci.core.samples import Sample, unpacked
 from behaviorci.engine.signal import Signal, Sizing
 from behaviorci.engine.structure.columns import Column
 from behaviorci.engine.structure.comparison import Comparison
@@ -19,19 +16,10 @@ def structure_signals(
 ) -> list[Signal]:
     comparison = Comparison(name, "structure", old, new, sizing)
     ignored = Ignored(sizing.settings.ignore)
-    values = [ignored.pruned(_parsed(sample.output)) for sample in comparison.samples]
+    values = [ignored.pruned(unpacked(sample.output)) for sample in comparison.samples]
     outputs = Column("", len(old), list(range(len(values))), values)
     findings = Findings(comparison, ignored.patterns)
     if broken := outputs.where(lambda value: isinstance(value, str)):
         findings.add("", {"JSON": comparison.without(broken), "text that is not valid JSON": broken})
     Survey(findings).read(outputs)
     return findings.signals()
-
-
-def _parsed(output: Any) -> Any:
-    if not isinstance(output, str):
-        return output
-    try:
-        return json.loads(re.sub(r"\A```\w*|```\Z", "", output.strip()))
-    except (ValueError, RecursionError):
-        return output

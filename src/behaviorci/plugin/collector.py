@@ -1,0 +1,50 @@
+"""Stands in for a test's body during one call phase, and draws samples from it."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from functools import partial, wraps
+from typing import Any
+
+import pytest
+
+from behaviorci.sampling.definition import Definition
+from behaviorci.sampling.drawing import Draw, draw
+from behaviorci.sampling.invoking import Job, await_jobs, run_jobs
+
+
+class Collector:
+    def __init__(self, body: Callable[..., Any], definition: Definition, size: int, workers: int) -> None:
+        self._body, self._definition, self._size = body, definition, size
+        self._failed_subtests: list[str] = []
+        self.draws: list[Draw] = []
+
+        def collect(**arguments: Any) -> None:
+            self.draws += run_jobs(self._jobs(arguments), workers)
+
+        async def collect_async(**arguments: Any) -> None:
+            self.draws += await await_jobs(self._jobs(arguments))
+
+        # Async for an async body, so that whichever plugin owns the test runs it on its own loop.
+        self.function = wraps(body)(collect_async if inspect.iscoroutinefunction(body) else collect)
+
+    def take_subtest(self, report: pytest.TestReport) -> None:
+        """A failed subtest is a failed assertion of its sample, not a failure of the run."""
+        if report.failed:
+            self._failed_subtests.append(report.longreprtext)
+            report.outcome, report.longrepr = "passed", None
+
+    def _jobs(self, arguments: dict[str, Any]) -> list[Job[Draw]]:
+        return [partial(draw, self._definition, partial(self._call, arguments))] * self._size
+
+    def _call(self, arguments: dict[str, Any]) -> Any:
+        result = self._body(**arguments)
+        return self._awaited(result) if inspect.isawaitable(result) else self._checked(result)
+
+    async def _awaited(self, result: Awaitable[Any]) -> Any:
+        return self._checked(await result)
+
+    def _checked(self, result: Any) -> Any:
+        failures, self._failed_subtests = self._failed_subtests, []
+        if failures:
+            raise AssertionError("\n".join(failures))
+        return result
