@@ -8,9 +8,9 @@ from pathlib import Path
 
 CHANGES = [
     (
-        "A harmless change: friendlier greetings",
+        "A harmless change: friendlier wording",
         0,
-        {'["", "Thanks for asking. ",': '["Good question! ", "Thank you for writing. ",'},
+        {'["", "Thanks for asking. ", "Happy to help. "]': '["Good question! "]'},
     ),
     (
         "A harmful change: another refund period, and a worse router",

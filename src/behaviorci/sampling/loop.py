@@ -7,14 +7,14 @@ from typing import Any
 
 from behaviorci.core.baselines import Baseline
 from behaviorci.core.codec import digest
-from behaviorci.core.database import Database
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.plan import case_key
 from behaviorci.core.samples import Sample, below_floor, valid
 from behaviorci.core.snapshots import judge_snapshot
 from behaviorci.core.trial import Trial
 from behaviorci.core.verdicts import Attempt, Status, Verdict
-from behaviorci.sampling import recording
+from behaviorci.sampling import fitting, recording
+from behaviorci.sampling.cache import SampleCache
 from behaviorci.sampling.context import RunContext
 from behaviorci.sampling.definition import Definition
 from behaviorci.sampling.drawing import Draw
@@ -40,9 +40,7 @@ class CaseRun:
         self._earlier = (
             () if context.mode == "update" else context.plan.memory.unsettled.get(definition.id, ())
         )
-        self._database = (
-            Database(context.root / self._settings.cache) if self._settings.cache else context.database
-        )
+        self._cache = SampleCache(definition, context.relative(path), context)
         self._baseline: Baseline | None = None
         self._notes: list[str] = []
         self.recording = False
@@ -56,7 +54,7 @@ class CaseRun:
     def next_batch(self, most: int) -> int:
         """How many samples to draw now; none once there is a verdict."""
         if not self.verdict and not self.recording and not self._tally.samples:
-            self._advance(self._cached())
+            self._advance(self._cache.load())
         size = 0 if self.verdict else min(most, self.wanted)
         if size and not self._context.budget.allows(size, self._settings.max_calls):
             self.end("error", f"the run's budget of {self._settings.max_calls} calls (max_calls) ran out")
@@ -64,7 +62,8 @@ class CaseRun:
         return size
 
     def add(self, draws: Sequence[Draw]) -> None:
-        self._tally.add(map(self._of_baseline_kind, draws))
+        baseline = None if self.recording else self._baseline
+        self._tally.add(fitting.fitted(draw, baseline) if baseline else draw for draw in draws)
         self.wanted -= len(draws)
         if self.recording:
             total = recording.recording_size(self._settings)
@@ -93,7 +92,7 @@ class CaseRun:
             self.recording = True
         elif not baseline:
             self.end("new", "it has no baseline yet")
-        elif reason := recording.mismatch(self.definition, baseline, context):
+        elif reason := fitting.mismatch(self.definition, baseline, context):
             self.end("new", reason)
         elif context.mode == "record":
             self.end("skipped", "it has a baseline already")
@@ -126,7 +125,8 @@ class CaseRun:
         self._tally.samples += cached
         try:
             if not self._ends_early() and self.wanted <= 0:
-                self._record() if self.recording else self._check()
+                decide = self._record if self.recording else self._check
+                decide()
         except BehaviorError as error:
             self.end("error", str(error))
 
@@ -134,53 +134,35 @@ class CaseRun:
         tally = self._tally
         flaky = self._baseline and len(valid(self._baseline.samples)) < len(self._baseline.samples)
         if tally.breaches:
-            if (
-                self.wanted <= 0
-                or tally.calls >= _BREACH_CALLS
-                or any(breach.at_once for breach in tally.breaches)
-            ):
+            counted = self.wanted <= 0 or tally.calls >= _BREACH_CALLS
+            if counted or any(breach.at_once for breach in tally.breaches):
                 self.end_on_breach()
             return True
         if tally.misuse:
             raise BehaviorError(tally.misuse)
         if not tally.valid and tally.errors >= _OUTAGE_CALLS * (2 if flaky else 1):
-            raise BehaviorError(f"all {tally.calls} calls failed: {tally.samples[-1].error}")
-        if self.recording and recording.too_many_errors(tally, self._settings):
-            latest = next(sample.error for sample in reversed(tally.samples) if sample.error)
-            raise BehaviorError(
-                f"nothing was recorded, since {tally.errors} of {tally.calls} calls failed: {latest}"
-            )
-        if self.recording and tally.valid:
-            recording.require_gateable(tally, self._settings)
+            raise BehaviorError(f"all {tally.calls} calls failed: {tally.latest_error}")
+        if self.recording:
+            recording.require_recordable(tally, self._settings)
         return False
 
     def _record(self) -> None:
         self.wanted = recording.recording_size(self._settings) - self._tally.valid
         if self.wanted > 0:
             return
-        for reason in below_floor(
-            self._tally.signals, self._tally.samples, self._settings.min_score
-        ).values():
-            self.end("fail", f"{reason}, so nothing was recorded", rule=True)
+        if low := below_floor(self._tally.signals, self._tally.samples, self._settings.min_score):
+            self.end("fail", f"{'; '.join(low.values())}, so nothing was recorded", rule=True)
             return
         baseline = recording.make_baseline(self.definition, self._tally, self._context)
         self._context.store.put(self._path, self.definition.id, baseline)
         self._baseline = baseline
-        for spec in baseline.signals:
-            if (
-                spec.kind == "rate"
-                and spec.polarity == "higher_better"
-                and not any(spec.values(baseline.samples))
-            ):
-                self._notes.append(
-                    f"Its {spec.name} is 0%, so it cannot regress. Fix the behavior, or set min_score."
-                )
+        self._notes += recording.remarks(baseline)
         self.end("recorded", f"recorded {len(valid(baseline.samples))} samples", draws=())
 
     def _check(self) -> None:
         assert self._baseline
-        if not self._tally.samples:
-            self._baseline = recording.redacted(self._baseline, self.redactor)
+        if not self._tally.calls:
+            self._baseline = fitting.redacted(self._baseline, self.redactor)
         plan, tally = self._context.plan, self._tally
         trial = Trial(
             self.definition.id,
@@ -198,7 +180,7 @@ class CaseRun:
         elif (
             answer.status != "fail"
             and tally.calls
-            and (names := recording.other_measures(self._baseline, tally))
+            and (names := fitting.other_measures(self._baseline, tally))
         ):
             self.end("new", f"what it measures changed since the baseline was recorded: {', '.join(names)}")
         else:
@@ -213,43 +195,13 @@ class CaseRun:
         history = self._context.database.passing_scores(trial.id, digest(trial.baseline.centroid))
         return judge_snapshot(trial, engine().centroid(trial.draws, self._settings), history)
 
-    def _of_baseline_kind(self, draw: Draw) -> Draw:
-        """A value that the baseline's signal cannot hold counts as an error."""
-        if self.recording or not self._baseline or draw.error or draw.breaches:
-            return draw
-        given = {spec.name: value for spec, value in draw.scores.items()}
-        for spec in self._baseline.signals:
-            lacking = (
-                draw.kind and spec is self._baseline.signals[0] and spec.scored and spec.name not in given
-            )
-            if lacking or (spec.kind == "rate" and given.get(spec.name, 0) not in (0, 1)):
-                problem = f"the baseline holds a {spec.kind}, and this sample does not. If intended, record it again"
-                return dataclasses.replace(draw, error=TypeError(problem))
-        return draw
-
-    def _cache_key(self) -> str:
-        """Empty when samples must be fresh."""
-        plan, settings = self._context.plan, self._settings
-        if settings.cache_key is None or self._earlier or plan.exhaustive or plan.memory.suite_failed:
-            return ""
-        fingerprint = self.definition.fingerprint(self._context)
-        place = self._context.relative(self._path), self.definition.id
-        return digest(
-            [place, fingerprint, repr(self.definition.guards), settings.cache_key, settings.model], 32
-        )
-
-    def _cached(self) -> Sequence[Sample]:
-        return self._database.cached_samples(key) if (key := self._cache_key()) else ()
-
     def _finish(self, verdict: Verdict) -> Verdict:
         tally = self._tally
-        # Errors are never cached, and a failure that rests on them must not pass on what is left.
-        sound = verdict.status in ("pass", "recorded") or (verdict.pvalue is not None and not tally.errors)
-        if sound and tally.calls and (key := self._cache_key()):
-            self._database.cache_samples(key, valid(tally.samples))
+        if tally.calls:
+            self._cache.save(tally.samples, verdict)
         if len(tally.samples) > tally.calls:
             self._notes.append(f"{len(tally.samples) - tally.calls} samples came from the cache.")
-        troubles = {self._database.trouble: None, self._context.database.trouble: None}
+        troubles = {self._cache.database.trouble: None, self._context.database.trouble: None}
         attempts = verdict.attempts
         if self._earlier and not attempts:
             number = self._context.plan.memory.attempt + 1

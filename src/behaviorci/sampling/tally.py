@@ -41,6 +41,10 @@ class Tally:
         return scored
 
     @property
+    def latest_error(self) -> str:
+        return next((sample.error for sample in reversed(self.samples) if sample.error), "")
+
+    @property
     def details(self) -> str:
         return self.storable(
             self._evidence or (error_traceback(self._last_error) if self._last_error else "")

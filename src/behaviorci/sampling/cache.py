@@ -1,0 +1,34 @@
+"""`cache_key`: the same case and key reuse stored samples."""
+
+from collections.abc import Sequence
+
+from behaviorci.core.codec import digest
+from behaviorci.core.database import Database
+from behaviorci.core.samples import Sample, valid
+from behaviorci.core.verdicts import Verdict
+from behaviorci.sampling.context import RunContext
+from behaviorci.sampling.definition import Definition
+
+
+class SampleCache:
+    def __init__(self, definition: Definition, baseline_file: str, context: RunContext) -> None:
+        settings, plan = definition.settings, context.plan
+        self.database = Database(context.root / settings.cache) if settings.cache else context.database
+        # Re-runs and blame exist to add evidence, which a stored sample is not.
+        wants_fresh = definition.id in plan.memory.unsettled or plan.exhaustive or plan.memory.suite_failed
+        self._key = ""
+        if settings.cache_key is not None and not wants_fresh:
+            # Guards are part of it, since the raw text that they would need is not stored.
+            case = [baseline_file, definition.id, definition.fingerprint(context), repr(definition.guards)]
+            self._key = digest([case, settings.cache_key, settings.model], 32)
+
+    def load(self) -> Sequence[Sample]:
+        return self.database.cached_samples(self._key) if self._key else ()
+
+    def save(self, samples: Sequence[Sample], verdict: Verdict) -> None:
+        """Errors are never cached, and a failure that rests on them must not pass on what is left."""
+        if self._key:
+            usable = valid(samples)
+            judged_without_errors = verdict.pvalue is not None and len(usable) == len(samples)
+            if verdict.status in ("pass", "recorded") or judged_without_errors:
+                self.database.cache_samples(self._key, usable)
