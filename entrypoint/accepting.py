@@ -8,7 +8,7 @@ from pathlib import Path
 
 from behaviorci.core.baselines import parse_entries, render_baselines
 from behaviorci.core.errors import BehaviorError
-from behaviorci.core.files import to_bytes
+from behaviorci.core.files import read_text, to_bytes
 from behaviorci.core.plan import Plan
 from behaviorci.core.results import Results
 from behaviorci.core.store import BaselineStore
@@ -67,9 +67,9 @@ def accept(job: Job, state: State, own: State) -> Outcome:
         refused = isinstance(error, ApiError) and error.refused
         fix = "The job needs the permission contents: write" if refused else "Has the branch moved?"
         raise NotAcceptedError(f"the commit failed: {error}. {fix}") from None
+    baselines = count(len(recorded), "new baseline")
     notice = (
-        f"**Accepted by {code(job.context.sender)}.** Commit {commit} holds {count(len(recorded), 'new baseline')}. "
-        + _GETTING_CHECKS
+        f"**Accepted by {code(job.context.sender)}.** Commit {commit} holds {baselines}. {_GETTING_CHECKS}"
     )
     return job.conclude(Report(_with_the_rest(results, state, outcome), own, [notice], moved_to=commit))
 
@@ -109,13 +109,13 @@ def _baseline_files(top: Path, root: Path, recorded: Sequence[Verdict]) -> dict[
             raise NotAcceptedError(f"{path} is outside the repository")
         name = path.relative_to(top).as_posix()
         try:
-            entries = parse_entries(git(top, "cat-file", "blob", f"HEAD:{name}").removeprefix("\ufeff"), name)
-        except GitError:
-            entries = {}
+            committed = git(top, "cat-file", "blob", f"HEAD:{name}").removeprefix("\ufeff")
+        except GitError:  # A new file, or a checkout without git.
+            committed = read_text(path)
         fresh = {case: store.get(path, case) for case in case_ids}
         if None in fresh.values():
             raise NotAcceptedError(f"the recording did not reach {name}")
-        files[name] = to_bytes(render_baselines(entries | fresh)).decode()
+        files[name] = to_bytes(render_baselines(parse_entries(committed, name) | fresh)).decode()
     return files
 
 

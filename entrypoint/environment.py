@@ -19,9 +19,9 @@ from entrypoint.processes import Finished, Supervisor
 _OLDEST_PYTHON = (3, 10)
 _OLDEST_PYTEST = 8
 _PYTEST_DISTRIBUTIONS = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
-# Our inputs, the runner's file commands, and pointers to a Python on the host, which is not mounted.
+# The runner's services and file commands, and pointers to a Python on the host, which is not mounted.
 _NOT_FOR_THE_USER = re.compile(
-    r"(INPUT|STATE|ACTIONS)_.*|GITHUB_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)"
+    r"ACTIONS_.*|GITHUB_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)"
     r"|pythonLocation|Python\d?_ROOT_DIR|PKG_CONFIG_PATH|PYTHONHOME|UV_SYSTEM_PYTHON|CONDA_PREFIX"
 )
 

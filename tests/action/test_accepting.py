@@ -49,6 +49,12 @@ def test_the_label_commits_fresh_baselines_for_the_failing_and_new_cases(repo, g
     assert "1 baseline changed" in github.comment
 
 
+def test_a_first_baseline_is_committed_as_a_new_file(repo):
+    repo.push({REFUND: None})
+    assert repo.label(LABEL).run().code == 0
+    assert parse_baselines(repo.read(REFUND), REFUND).keys() == {"refund"}
+
+
 def test_errors_and_broken_guards_are_left_red(repo, github, shop):
     repo.push(app(policy="Your password is 1234.", outage="returns", billing=0.2))
     # No verdict is stored yet, so this run gates first.

@@ -52,7 +52,7 @@ def test_the_token_reaches_no_code_hook_or_setting_of_the_project(repo, tmp_path
 
     assert step.cases["refund"].blame.cause == "pr"
     assert seen.read_text().count("'SEEN':") == 4  # The install and the tests, of both commits.
-    for hidden in (TOKEN, "runtime-1", "a hook ran", "'GITHUB_OUTPUT'", "'INPUT_"):
+    for hidden in (TOKEN, "runtime-1", "a hook ran", "'GITHUB_OUTPUT'"):
         assert hidden not in seen.read_text()
     assert any("GH_TOKEN, INDEX" in line for line in step.commands)
 

@@ -95,7 +95,7 @@ def read_history(blank: State, context: Context, ours: Sequence[str], others: It
 
 
 def outcome_of(results: Results, earlier: Outcome | None = None) -> Outcome:
-    counts = results.counts
+    counts, before = results.counts, earlier.acceptable if earlier else None
     suite = [case.status for case in results.cases if case.id == SUITE]
     return Outcome(
         results.red,
@@ -105,7 +105,7 @@ def outcome_of(results: Results, earlier: Outcome | None = None) -> Outcome:
         counts["inconclusive"],
         headline(results),
         tuple(Problem(one.kind, one_line(one.title)) for one in results.problems[:_PROBLEMS_KEPT]),
-        _acceptable(results, earlier.acceptable or {} if earlier else {}),
+        _acceptable(results, before or {}),
     )
 
 
