@@ -7,7 +7,6 @@ from pathlib import Path
 
 from behaviorci.core.plan import Plan
 from behaviorci.core.results import Results
-from behaviorci.core.verdicts import SUITE
 from entrypoint.base import Base
 from entrypoint.suite import Suite
 
@@ -26,7 +25,7 @@ def blamed(
         if path.is_file() and (copy := base.counterpart(path)) != path:
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
-    whole = any(case.id == SUITE and case.status == "fail" for case in results.cases)
+    whole = any(case.is_suite and case.status == "fail" for case in results.cases)
     plan = Plan(only=only, whole=whole, exhaustive="failures")
     on_base = base_suite().run_again("Run the failing cases on the base commit", plan)
 

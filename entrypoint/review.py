@@ -33,7 +33,8 @@ def reviewed(results: Results, root: Path, base: Base, base_suite: Callable[[], 
         except BehaviorError as error:
             notes.append(f"The edit of a baseline file could not be reviewed: {error}")
     edits = [*_baseline_edits(results, old, new), *_removed_tests(results, new, base_suite)]
-    settings = _setting_changes(base.counterpart(root), root) if root / "pyproject.toml" in changed else ()
+    configured = any(Path(name).name == "pyproject.toml" for name in base.changed)
+    settings = _setting_changes(base.counterpart(root), root) if configured else ()
     return dataclasses.replace(
         results, edits=tuple(edits), setting_changes=tuple(settings), notes=(*results.notes, *notes)
     )

@@ -62,7 +62,10 @@ def test_baselines_of_tests_that_were_not_seen_are_no_orphans(project):
     assert (results.orphans, results.whole) == ((), True)
 
 
-def test_baselines_are_found_from_any_working_directory(project):
+@pytest.mark.parametrize("configured", [True, False])
+def test_baselines_are_found_from_any_working_directory(project, configured):
+    if not configured:
+        (project.folder / "pyproject.toml").unlink()
     project.write(TWO, "deep/test_deep.py")
     project.run()
     assert project.run(cwd="deep", BROKEN="1").statuses["one"] == "fail"
@@ -167,3 +170,10 @@ def test_a_results_path_that_is_no_plain_file_is_refused(project):
     os.mkfifo(project.folder / "pipe")
     run = project.run("--behaviorci-json=pipe")
     assert run.code == 4 and "Name a plain file" in run.output and (project.folder / "pipe").is_fifo()
+
+
+def test_settings_apply_when_the_rootdir_is_a_folder_of_tests(project):
+    project.settings("baseline_n = 12")
+    project.write(TWO, "tests/test_deep.py")
+    (project.folder / "tests" / "pytest.ini").touch()
+    assert project.run("tests").cases["one"].calls == 12

@@ -6,7 +6,7 @@ from support.report_results import bare_case, rate_case, run
 
 from behaviorci.core.results import BaselineEdit, Problem
 from behaviorci.core.samples import ERRORS
-from behaviorci.core.verdicts import SUITE, Blame, Source, Verdict
+from behaviorci.core.verdicts import SUITE, Blame, Snapshot, Source, Verdict
 from behaviorci.report.case import movement
 from behaviorci.report.summary import UPDATE_ALL, acceptance, headline
 
@@ -59,6 +59,10 @@ def test_the_command_names_the_failing_and_new_tests_as_the_shell_reads_them():
 def test_a_node_id_cannot_become_an_option():
     case = Verdict("a", "fail", 1, source=Source("t.py", 1, "--basetemp=src"))
     assert acceptance(run(case)).command == "pytest --behaviorci-update ./--basetemp=src"
+
+
+def test_a_failed_snapshot_is_offered():
+    assert acceptance(run(bare_case("a", "fail", rule=True, snapshot=Snapshot(0.5, 0.85, 0.85))))
 
 
 def test_errors_and_broken_rules_are_never_offered():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from behaviorci.core.baselines import Baseline
 from behaviorci.core.results import BaselineEdit, Problem, Results
-from behaviorci.core.samples import Sample, SignalSpec
+from behaviorci.core.samples import MAX_SCORE, Sample, SignalSpec
 from behaviorci.core.settings import Settings
 from behaviorci.core.verdicts import STATUSES, SUITE, Attempt, Blame, Change, Snapshot, Source, Verdict
 
@@ -144,7 +144,9 @@ _outputs = st.recursive(
     max_leaves=3,
 )
 _kinds = st.sampled_from(["rate", "score", "text", "structure", "trajectory"])
-_samples = st.builds(Sample, _outputs, st.fixed_dictionaries({"s": _numbers}), seconds=_numbers)
+_samples = st.builds(
+    Sample, _outputs, st.fixed_dictionaries({"s": st.floats(-MAX_SCORE, MAX_SCORE)}), seconds=_numbers
+)
 _settings = st.sampled_from([Settings(), Settings(fail_on=()), Settings(fail_on=("inconclusive",))])
 _verdicts = st.builds(
     Verdict,

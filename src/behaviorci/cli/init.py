@@ -46,11 +46,16 @@ permissions:
   pull-requests: write
   checks: write
 
+# A label's run waits for the one in progress, and can then repeat its verdict.
+concurrency: behavior-${{{{ github.ref }}}}
+
 jobs:
   behavior:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - uses: org/behaviorci@v1
         with:
           accept-label: behaviorci:accept

@@ -43,7 +43,7 @@ class Point:
 def history_points(results: Results) -> list[Point]:
     points = []
     for case in results.behaviors:
-        if (score := _score(case)) is not None and case.baseline:
+        if (score := _score(case)) is not None and case.baseline and not case.carried:
             centroid = digest(case.baseline.centroid) if case.baseline.centroid else ""
             points.append(Point(case.id, results.created, results.commit, case.status, score, centroid))
     return points

@@ -56,7 +56,10 @@ def remember(results: Results) -> Memory:
         if case.status != "pass":
             *earlier, last = case.attempts or (Attempt(results.attempt, case.status, rule=case.rule),)
             summary = (last.summary or case.reason)[:_SUMMARY_LENGTH]
-            unsettled[case.id] = (*earlier, dataclasses.replace(last, status=case.status, summary=summary))
+            unsettled[case.id] = (
+                *earlier,
+                dataclasses.replace(last, status=case.status, summary=summary, snapshot=case.snapshot),
+            )
     passed = tuple(case_key(case.id) for case in results.cases if case.status == "pass")
     return Memory(results.attempt, passed, unsettled)
 

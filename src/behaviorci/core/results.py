@@ -10,7 +10,7 @@ from behaviorci.core.codec import decode, dumps, fields_of
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.files import parse_versioned, read_text, write_atomically
 from behaviorci.core.settings import Settings
-from behaviorci.core.verdicts import STATUSES, SUITE, Source, Status, Verdict
+from behaviorci.core.verdicts import STATUSES, Source, Status, Verdict
 
 FORMAT = 1
 
@@ -83,7 +83,7 @@ class Results:
     @property
     def behaviors(self) -> list[Verdict]:
         """The cases without the pooled suite test."""
-        return [case for case in self.cases if case.id != SUITE]
+        return [case for case in self.cases if not case.is_suite]
 
     @property
     def counts(self) -> Counter[Status]:

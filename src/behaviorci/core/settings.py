@@ -98,8 +98,13 @@ def find_root(start: Path) -> Path:
 
 
 def load_settings(root: Path) -> Settings:
-    path = root / "pyproject.toml"
-    return parse_settings(read_text(path), str(path)) if path.is_file() else Settings()
+    """From the nearest pyproject.toml in the repository: pytest's rootdir may be a folder of tests."""
+    for folder in (root, *root.parents):
+        if (path := folder / "pyproject.toml").is_file():
+            return parse_settings(read_text(path), str(path))
+        if (folder / ".git").exists():
+            break
+    return Settings()
 
 
 def _normalized(name: str, value: Any) -> Any:

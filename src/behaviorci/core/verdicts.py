@@ -43,6 +43,13 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Snapshot:
+    score: float
+    threshold: float  # The one applied, after the history.
+    configured: float
+
+
+@dataclass(frozen=True)
 class Attempt:
     """The few statistics that one run of a case hands to a re-run."""
 
@@ -53,6 +60,7 @@ class Attempt:
     severity: float = 0.0
     rule: bool = False
     summary: str = ""
+    snapshot: Snapshot | None = None
 
 
 @dataclass(frozen=True)
@@ -73,13 +81,6 @@ class Source:
     path: str  # Relative to pytest's rootdir, with forward slashes.
     line: int  # From 1.
     test: str  # The pytest node id.
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    score: float
-    threshold: float  # The one applied, after the history.
-    configured: float
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,11 @@ class Verdict:
     baseline_file: str = ""  # Relative to pytest's rootdir where possible.
     baseline: Baseline | None = field(default=None, repr=False)
     draws: tuple[Sample, ...] = field(default=(), repr=False)  # Errored calls included.
+
+    @property
+    def is_suite(self) -> bool:
+        """Pooled tests of the function API and of merged runs have more in their id."""
+        return self.id.startswith(SUITE)
 
     @property
     def red(self) -> bool:

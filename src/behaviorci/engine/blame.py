@@ -4,7 +4,7 @@ import dataclasses
 
 from behaviorci.core.results import Results
 from behaviorci.core.samples import ERRORS, HIGHER_BETTER
-from behaviorci.core.verdicts import SUITE, Blame, Change, Verdict
+from behaviorci.core.verdicts import Blame, Change, Verdict
 from behaviorci.engine.pooled import SUITE_FLOOR, groups, suite_change
 from behaviorci.engine.rates import DETECT_SHARE
 from behaviorci.engine.schedule import schedule
@@ -34,7 +34,7 @@ def blame(failed: Results, base: Results, again: Results | None, *, may_excuse: 
     for case in failed.cases:
         if _regressed(case):
             other = on_base.get(case.id)
-            if case.id == SUITE:
+            if case.is_suite:
                 calls = sum(on_base[name].calls for name in case.pooled if name in on_base)
                 alike = _suite_alike(case, failed, base)
             else:

@@ -116,7 +116,9 @@ def _merge(parts: Sequence[Results]) -> Results:
             f"These results come from different commits ({', '.join(sorted(commits))}). Pass one run's."
         )
     parts, missing = _one_per_shard(parts)
-    cases = sorted((case for part in parts for case in part.behaviors), key=lambda case: case.id)
+    cases = sorted(
+        (case for part in parts for case in part.cases if case.id != SUITE), key=lambda case: case.id
+    )
     for case_id, count in Counter(case.id for case in cases).items():
         if count > 1:
             raise BehaviorError(

@@ -1,7 +1,7 @@
 """What earlier runs of a commit mean for this one, and what this one adds."""
 
 import dataclasses
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from behaviorci.core.codec import digest
@@ -9,7 +9,7 @@ from behaviorci.core.errors import BehaviorError
 from behaviorci.core.plan import Memory, case_key, remember
 from behaviorci.core.results import Problem, Results
 from behaviorci.core.settings import Settings
-from behaviorci.core.verdicts import SUITE, Attempt, Verdict
+from behaviorci.core.verdicts import Attempt, Verdict
 from behaviorci.github.context import Context
 from behaviorci.github.state import Outcome, State, unpack
 from behaviorci.report.plain import one_line
@@ -70,7 +70,7 @@ class History:
             self.state,
             memory=memory,
             went_red=self.state.went_red or results.red or results.status in ("fail", "error", "new"),
-            outcome=None if cancelled else outcome_of(results, self.state.outcome),
+            outcome=None if cancelled else outcome_of(results),
             stamps=tuple(map(stamp, parts)),
         )
 
@@ -94,9 +94,9 @@ def read_history(blank: State, context: Context, ours: Sequence[str], others: It
     return History(first, None, lost, any(state.commit != blank.commit for state in states))
 
 
-def outcome_of(results: Results, earlier: Outcome | None = None) -> Outcome:
-    counts, before = results.counts, earlier.acceptable if earlier else None
-    suite = [case.status for case in results.cases if case.id == SUITE]
+def outcome_of(results: Results) -> Outcome:
+    counts = results.counts
+    suite = [case.status for case in results.cases if case.is_suite]
     return Outcome(
         results.red,
         results.status,
@@ -105,7 +105,7 @@ def outcome_of(results: Results, earlier: Outcome | None = None) -> Outcome:
         counts["inconclusive"],
         headline(results),
         tuple(Problem(one.kind, one_line(one.title)) for one in results.problems[:_PROBLEMS_KEPT]),
-        _acceptable(results, before or {}),
+        _acceptable(results),
     )
 
 
@@ -118,6 +118,7 @@ def carried(case_id: str, attempts: Sequence[Attempt], settings: Settings) -> Ve
         0,
         last.summary,
         rule=last.rule,
+        snapshot=last.snapshot,
         carried=True,
         attempts=tuple(attempts),
         settings=settings,
@@ -130,13 +131,11 @@ def stamp(results: Results) -> str:
     return digest([str(results.shard), results.created, results.attempt, cases], 8)
 
 
-def _acceptable(results: Results, before: Collection[str]) -> dict[str, str]:
-    wanted = set()
+def _acceptable(results: Results) -> dict[str, str]:
+    wanted: set[str] = set()
     for case in results.cases:
-        # A snapshot's threshold is a rule that a new baseline does satisfy. A carried case no longer shows it.
-        snapshot = case.status == "fail" and (case.snapshot or (case.carried and case.id in before))
-        if is_acceptable(case) or snapshot or (case.blame and case.blame.cause == "drift"):
-            wanted |= set(case.pooled) if case.id == SUITE else {case.id}
+        if is_acceptable(case) or (case.blame and case.blame.cause == "drift"):
+            wanted.update(case.pooled or [case.id])
     return {case.id: case.source.test for case in results.behaviors if case.id in wanted and case.source}
 
 

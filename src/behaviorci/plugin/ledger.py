@@ -178,7 +178,7 @@ class Ledger:
 
     def _stored(self, results: Results) -> Results:
         options = self._options
-        commit, _, root = git(self._config.rootpath, "rev-parse", "HEAD", "--show-prefix").partition("\n")
+        commit, _, root = git(options.root, "rev-parse", "HEAD", "--show-prefix").partition("\n")
         results = dataclasses.replace(results, commit=commit, root=root.rstrip("/"))
         # Blame runs repeat a few cases on other code, which is no part of their history.
         if options.plan.only is None:

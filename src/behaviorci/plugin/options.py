@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from behaviorci.core.baselines import BASELINE_FOLDER
 from behaviorci.core.database import DATABASE_PATH, Database
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.plan import PLAN_VARIABLE, Plan, read_plan
 from behaviorci.core.results import Shard
-from behaviorci.core.settings import load_settings
+from behaviorci.core.settings import find_root, load_settings
 from behaviorci.sampling.context import CallBudget, Progress, RunContext
 
 
@@ -31,17 +32,19 @@ class Options:
         for first, second in (("behaviorci", "behaviorci-skip"), ("behaviorci-record", "behaviorci-update")):
             if config.getoption(f"--{first}") and config.getoption(f"--{second}"):
                 raise pytest.UsageError(f"BehaviorCI: --{first} and --{second} exclude each other. Pass one.")
+        self.root = config.rootpath
+        # With no configuration file, the rootdir follows the working directory. The baselines do not.
+        if not config.inipath and ((above := find_root(self.root)) / BASELINE_FOLDER).is_dir():
+            self.root = above
         with usage_errors():
             self.plan = read_plan(Path(plan)) if (plan := os.environ.get(PLAN_VARIABLE)) else Plan()
-            self.settings = load_settings(config.rootpath).updated({"fail_on": self.plan.fail_on})
+            self.settings = load_settings(self.root).updated({"fail_on": self.plan.fail_on})
             self.shard = Shard.parse(shard) if (shard := config.getoption("--behaviorci-shard")) else None
         self.results_path = self._path("--behaviorci-json")
-        self.database = Database(self._path("--behaviorci-db") or config.rootpath / DATABASE_PATH)
+        self.database = Database(self._path("--behaviorci-db") or self.root / DATABASE_PATH)
 
     def context(self) -> RunContext:
-        context = RunContext(
-            self._config.rootpath, self.database, plan=self.plan, progress=Progress(self.say)
-        )
+        context = RunContext(self.root, self.database, plan=self.plan, progress=Progress(self.say))
         if self._config.getoption("--behaviorci-update"):
             context.mode = "update"
         elif self._config.getoption("--behaviorci-record"):

@@ -7,7 +7,7 @@ from statistics import median_low
 
 from behaviorci.core.baselines import Baseline
 from behaviorci.core.samples import OUTPUT, Sample, valid
-from behaviorci.core.verdicts import SUITE, Status, Verdict
+from behaviorci.core.verdicts import Status, Verdict
 from behaviorci.report.plain import count, duration, label, number, one_line, sentence
 
 # The statuses that someone should look at, worst first.
@@ -66,7 +66,7 @@ def movement(case: Verdict) -> Movement:
     if not scored and not change.affected:
         return Movement(signal, before, after)
     values = (change.ci_low, change.effect, change.ci_high)
-    if is_suite(case):
+    if case.is_suite:
         low, effect, high = (f"{number(round(100 * value, 1), '+')}%" for value in values)
     elif change.kind == "score":
         low, effect, high = (number(float(f"{value:.2g}"), "+") for value in values)
@@ -80,11 +80,6 @@ def movement(case: Verdict) -> Movement:
     # Shares have a natural axis. Scores have none, so their interval sets it.
     reach = max(*map(abs, values), 1e-300 if change.kind == "score" else 1)
     return Movement(signal, before, after, effect, f"{low} to {high}", in_words, *(v / reach for v in values))
-
-
-def is_suite(case: Verdict) -> bool:
-    """Merged runs number their pooled tests, so the id alone does not tell."""
-    return case.id == SUITE or bool(case.pooled)
 
 
 def reason(case: Verdict) -> str:
@@ -134,6 +129,7 @@ def facts(case: Verdict, today: str = "") -> list[str]:
     if timing := sample_time(case):
         found.append(timing)
     if case.baseline:
+        today = today or next((draw.at for draw in case.draws if draw.at), "")
         found.append(f"baseline: {origin(case.baseline, today)}")
     return found
 

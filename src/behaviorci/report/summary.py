@@ -9,7 +9,7 @@ from typing import Literal
 from behaviorci.core.results import BaselineEdit, Results
 from behaviorci.core.samples import ERRORS
 from behaviorci.core.verdicts import STATUSES, SUITE, Verdict
-from behaviorci.report.case import ATTENTION, is_suite, origin, short_commit
+from behaviorci.report.case import ATTENTION, origin, short_commit
 from behaviorci.report.plain import clip, count, log_safe, one_line
 
 UPDATE_ALL = "pytest --behaviorci --behaviorci-update"
@@ -87,7 +87,7 @@ def edits_to_review(results: Results) -> list[BaselineEdit]:
 
 
 def worst_first(cases: Iterable[Verdict]) -> list[Verdict]:
-    return sorted(cases, key=lambda case: (not case.red, STATUSES.index(case.status), not is_suite(case)))
+    return sorted(cases, key=lambda case: (not case.red, STATUSES.index(case.status), not case.is_suite))
 
 
 def needing_attention(results: Results) -> list[Verdict]:
@@ -95,9 +95,10 @@ def needing_attention(results: Results) -> list[Verdict]:
 
 
 def is_acceptable(case: Verdict) -> bool:
-    """Errors and broken rules need a fix: no baseline makes them right."""
+    """Errors and broken rules need a fix: no baseline makes them right, unless the rule is a snapshot's."""
     failed_on_errors = case.change is not None and case.change.signal == ERRORS
-    return case.status == "new" or (case.status == "fail" and not case.rule and not failed_on_errors)
+    broke_rule = case.rule and not case.snapshot
+    return case.status == "new" or (case.status == "fail" and not broke_rule and not failed_on_errors)
 
 
 def acceptance(results: Results, *, from_top: bool = False) -> Acceptance | None:
@@ -221,7 +222,7 @@ def _share(amount: int, failed: Sequence[Verdict]) -> str:
 
 
 def _update_command(cases: Sequence[Verdict]) -> str:
-    tests = [_quoted(case.source.test) if case.source and not is_suite(case) else "" for case in cases]
+    tests = [_quoted(case.source.test) if case.source and not case.is_suite else "" for case in cases]
     command = " ".join(["pytest --behaviorci-update", *dict.fromkeys(tests)])
     return command if all(tests) and len(command) <= _COMMAND_LENGTH else UPDATE_ALL
 

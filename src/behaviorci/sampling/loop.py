@@ -113,8 +113,10 @@ class CaseRun:
         memory = self._context.plan.memory
         has_scores = any(spec.scored for spec in self._baseline.signals)
         pooled_again = memory.suite_failed and (has_scores or memory.suite_failed_on_errors)
-        if self._earlier and self._earlier[-1].rule:
-            self.end("fail", self._earlier[-1].summary, rule=True, carried=True, attempts=self._earlier)
+        if self._earlier and (last := self._earlier[-1]).rule:
+            self.end(
+                "fail", last.summary, rule=True, carried=True, attempts=self._earlier, snapshot=last.snapshot
+            )
         elif (
             not (self._earlier or pooled_again)
             and case_key(self.definition.id) in self._context.passed_before
@@ -157,7 +159,7 @@ class CaseRun:
         self._context.store.put(self._path, self.definition.id, baseline)
         self._baseline = baseline
         self._notes += recording.remarks(baseline)
-        self.end("recorded", f"recorded {len(valid(baseline.samples))} samples", draws=())
+        self.end("recorded", f"{len(valid(baseline.samples))} samples", draws=())
 
     def _check(self) -> None:
         assert self._baseline

@@ -1,6 +1,5 @@
 """Makes a baseline out of a case's samples."""
 
-
 from behaviorci.core.baselines import Baseline, Centroid
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.samples import HIGHER_BETTER, OUTPUT, SignalSpec, valid
