@@ -1,12 +1,13 @@
 """Time the product beside plain pytest and signaltest, with agents that answer at once.
 
     python speed.py              every row
-    python speed.py scale text   some of: numeric compare unrelated text scale workers
+    python speed.py scale text   some of: numeric compare unrelated text scale workers shapes commands
 
 Each tool is installed with uv into an environment of its own. Exit status 1 means that a target was missed.
 """
 
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -224,8 +225,53 @@ def workers():
         )
 
 
+def shapes():
+    source = """
+        import functools, os, pydoc_data.topics, random
+        from behaviorci import Step, behavior
+        days = 30 if os.environ.get("BROKEN") else 5
+        prose = " ".join(pydoc_data.topics.topics.values())[:100_000]
+        def nest(inner, _): return {{"id": random.random(), "in": inner}}
+        @behavior("it")
+        def test_it():
+            return {output}
+    """
+    outputs = {
+        "A text of 100,000 characters": 'f"{random.random()} {prose}. Wait {days} days."',
+        "JSON 90 levels deep": "functools.reduce(nest, range(90), days)",
+        "JSON with 5,000 noisy fields": '{f"f{n}": random.random() < 0.9 for n in range(5000)} | {"days": days}',
+        "A trajectory of 1,000 steps": '[Step(f"t{n % 7}", {"n": n or days}) for n in range(1000)]',
+    }
+    for name, output in outputs.items():
+        folder = project(source.format(output=output))
+        record, same, broken = (
+            run("behaviorci", folder, "pytest", "-q", BROKEN=flag) for flag in ("", "", "1")
+        )
+        figures = (
+            f"record {record.seconds:.1f} s, unchanged {same.seconds:.1f} s, broken {broken.seconds:.1f} s"
+        )
+        show(name, figures, "1 passed" in same.output and "1 failed" in broken.output)
+
+
+def commands():
+    folder = project(SCORES.format(size=5000, seconds=0, workers=1))
+    for _ in range(2):
+        run("behaviorci", folder, "pytest", "-q", "--behaviorci-json=r.json")
+    for name in ("a.csv", "b.csv"):
+        (folder / name).write_text(
+            "id,score\n" + "".join(f"{n},{random.random():.3f}\n" for n in range(100_000))
+        )
+    lines = ["version", "init", "baselines", "show score[7]", "power score[7] --min-effect 0.2", "trends"]
+    lines += [f"report r.json --format {kind}" for kind in ("markdown", "junit")]
+    for line in [*lines, "compare a.csv b.csv", "prune", "rm score[7]"]:
+        cost = run("behaviorci", folder, "behaviorci", *line.split())
+        show(f"5,000 cases: {line}", f"{cost.seconds:.1f} s; {cost.megabytes:.0f} MB")
+
+
 if __name__ == "__main__":
-    benchmarks = {row.__name__: row for row in (numeric, compare, unrelated, text, scale, workers)}
+    benchmarks = {
+        row.__name__: row for row in (numeric, compare, unrelated, text, scale, workers, shapes, commands)
+    }
     for name in sys.argv[1:] or benchmarks:
         benchmarks[name]()
     sys.exit(bool(missed))

@@ -37,7 +37,8 @@ def assess(trial: Trial) -> Verdict | int:
     finished = count >= plan.cap or calls >= 2 * plan.cap + FIRST_SAMPLES
     if verdict := _Look(trial, plan, finished).decide():
         return verdict
-    step = max(trial.settings.workers, plan.first - count)
+    # One more sample seldom settles a long-standing suspect, so it is weighed less often.
+    step = max(trial.settings.workers, plan.first - count, count // 6)
     return min(step, plan.to_next_look(count), plan.to_next_look(calls))
 
 
