@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from behaviorci.core.plan import Plan
 from behaviorci.core.results import Results
 from behaviorci.core.store import BaselineStore
 from behaviorci.core.verdicts import SUITE, Verdict
-from behaviorci.github.accept import commit_files, refusal, remove_label
+from behaviorci.github.accept import blob_at_head, commit_files, refusal, remove_label
 from behaviorci.github.api import ApiError
 from behaviorci.github.history import History, carried
 from behaviorci.github.masking import masked
@@ -54,7 +54,7 @@ def accept(job: Job, state: State, own: State) -> Outcome:
         "Record the accepted cases", Plan(only=outcome.acceptable), ["--behaviorci-update"]
     )
     results = masked(results, job.runner.redactor)
-    recorded = [case for case in results.cases if case.status == "recorded" and case.id in outcome.acceptable]
+    recorded = [case for case in results.cases if case.status == "recorded"]
     if job.supervisor.cancelled or not recorded:
         why = [problem.title for problem in results.problems] + [f"{c.id}: {c.reason}" for c in results.cases]
         raise NotAcceptedError(f"no baseline could be recorded ({next(iter(why), 'the cases did not run')})")
@@ -62,6 +62,7 @@ def accept(job: Job, state: State, own: State) -> Outcome:
     job.api.start_afresh()
     try:
         files = _baseline_files(job.top, job.top / results.root, recorded)
+        _require_same_on_branch(job, files)
         commit = commit_files(job.api, job.context, files, _message(job.context.sender, recorded))
     except (ApiError, BehaviorError) as error:
         refused = isinstance(error, ApiError) and error.refused
@@ -94,7 +95,7 @@ def report_for_shards(job: Job) -> None:
             job.publisher.add_notice("⚠️ Nothing was accepted. The first shard's summary says why.")
         else:
             job.publisher.add_notice(
-                f"**The first shard's summary lists what was accepted.** {_GETTING_CHECKS}"
+                f"**The branch has moved. The first shard's summary says what was accepted.** {_GETTING_CHECKS}"
             )
 
 
@@ -117,6 +118,16 @@ def _baseline_files(top: Path, root: Path, recorded: Sequence[Verdict]) -> dict[
             raise NotAcceptedError(f"the recording did not reach {name}")
         files[name] = to_bytes(render_baselines(parse_entries(committed, name) | fresh)).decode()
     return files
+
+
+def _require_same_on_branch(job: Job, names: Iterable[str]) -> None:
+    """The checkout is a merge. Writing its version of a file that the base changed would leave a conflict."""
+    for name in names:
+        listed = git(job.top, "ls-tree", "HEAD", "--", name).split() if (job.top / ".git").exists() else []
+        if listed and listed[2] != blob_at_head(job.api, job.context, name):
+            raise NotAcceptedError(
+                f"the base branch has changed {name}. Update this branch, and add the label again"
+            )
 
 
 def _message(sender: str, recorded: Sequence[Verdict]) -> str:

@@ -85,13 +85,17 @@ def _accept(job: Job, history: History) -> bool:
     elif standing and standing.acceptable is None and not objection:
         standing = None  # The failing cases did not fit in the state, so they must be found again.
     state = history.state if standing else check(job, history)
+    verdict = (history.merged or state).outcome
+    is_concerned = objection or not verdict or verdict.red or verdict.acceptable != {}
     try:
         if not objection:
             return accepting.accept(job, history.merged or state, state).red
     except accepting.NotAcceptedError as error:
         objection = str(error)
     finally:
-        accepting.take_label_off(job)
+        # A green job leaves the label to any other job that it was meant for.
+        if is_concerned:
+            accepting.take_label_off(job)
     if standing:
         job.repeat(standing)
     accepting.decline(job, objection)

@@ -56,25 +56,40 @@ def fetch_base(top: Path, folder: Path, context: Context, api: Api, token: str) 
     """Call this before any of the user's code runs: it is the only git process that sees the token."""
     head = git(top, "rev-parse", "HEAD").strip()
     commit = _base_commit(top, context, api, head)
-    # Borrowing the checkout's objects leaves only the difference to fetch.
     git(folder.parent, "init", "--quiet", "--template=", folder.name)
-    objects = top / git(top, "rev-parse", "--git-path", "objects").strip()
-    (folder / ".git/objects/info/alternates").write_text(f"{objects}\n")
-    (folder / ".git/shallow").write_text(f"{head}\n")
-    git(folder, "update-ref", "refs/heads/tested", head)
-    try:
-        git(folder, "cat-file", "-e", f"{commit}^{{tree}}")
-        (folder / ".git/shallow").write_text("".join(f"{one}\n" for one in {head, commit}))
-    except GitError:
+    # A partial clone, as a sparse checkout makes, lacks objects that it would claim to have.
+    partial = git(top, "config", "--default=", "remote.origin.promisor").strip() == "true"
+    if missing := [head, commit] if partial else _borrow(top, folder, head, commit):
         secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
         # The header is sent to GitHub's address and to no other.
         header = (
             {f"http.{context.server_url}/.extraHeader": f"Authorization: Basic {secret}"} if token else {}
         )
         git(
-            folder, "fetch", "--quiet", "--no-tags", "--depth=1", _remote(top, context), commit, config=header
+            folder,
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--depth=1",
+            _remote(top, context),
+            *missing,
+            config=header,
         )
     return Base(top, folder, head, commit)
+
+
+def _borrow(top: Path, folder: Path, head: str, commit: str) -> list[str]:
+    """Use the checkout's objects, so that only the difference is fetched. Gives the commits still missing."""
+    objects = top / git(top, "rev-parse", "--git-path", "objects").strip()
+    (folder / ".git/objects/info/alternates").write_text(f"{objects}\n")
+    (folder / ".git/shallow").write_text(f"{head}\n")
+    git(folder, "update-ref", "refs/heads/tested", head)
+    try:
+        git(folder, "cat-file", "-e", f"{commit}^{{tree}}")
+    except GitError:
+        return [commit]
+    (folder / ".git/shallow").write_text("".join(f"{one}\n" for one in {head, commit}))
+    return []
 
 
 def _base_commit(top: Path, context: Context, api: Api, head: str) -> str:

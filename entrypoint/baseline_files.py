@@ -20,10 +20,14 @@ def is_baseline_file(path: Path) -> bool:
         return path.parent.match(str(BASELINE_FOLDER)) or bool(_OPENING.match(file.read(200)))
 
 
-def fingerprint(root: Path) -> str:
-    """A hash of every baseline under `root`."""
+def all_baseline_files(root: Path) -> list[Path]:
     paths = set((root / BASELINE_FOLDER).glob("*.json"))
     with suppress(GitError):
         paths |= {root / name for name in git(root, "ls-files", "-z", "*.json").split("\0")}
-    files = sorted(filter(is_baseline_file, paths))
+    return sorted(filter(is_baseline_file, paths))
+
+
+def fingerprint(root: Path) -> str:
+    """A hash of every baseline under `root`."""
+    files = all_baseline_files(root)
     return digest([(str(p.relative_to(root)), hashlib.sha256(p.read_bytes()).hexdigest()) for p in files])

@@ -2,10 +2,10 @@
 
 import dataclasses
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from behaviorci.core.plan import Plan
+from behaviorci.core.plan import Memory, Plan, case_key
 from behaviorci.core.results import Results
 from entrypoint.base import Base
 from entrypoint.suite import Suite
@@ -19,7 +19,7 @@ def blamed(
     from behaviorci.engine.blame import blame, needs_second_look, suspects
 
     if not (only := _tests(results, suspects(results))):
-        return results
+        return blame(results, Results(()), None, may_excuse=False)
     # Both sides are held to the same baselines: the pull request's.
     for path in {root / case.baseline_file for case in results.cases if case.id in only}:
         if path.is_file() and (copy := base.counterpart(path)) != path:
@@ -39,6 +39,21 @@ def blamed(
         again = suite.run_again("Compare this commit with the base", Plan(only=unclear, exhaustive="all"))
     results = blame(results, on_base, again, may_excuse=may_excuse)
     return dataclasses.replace(results, notes=(*results.notes, *notes))
+
+
+def completed(results: Results, suite: Suite, flags: Sequence[str]) -> Results:
+    """An excused failure may have ended its test, or with -x the run. What it cut off must still pass."""
+    excused = [case for case in results.cases if case.blame and case.blame.cause == "drift"]
+    if results.red or not excused or (results.whole and not any(case.standalone for case in excused)):
+        return results
+    judged = {case.id for case in results.cases if case.status != "skipped"}
+    memory = Memory(results.attempt - 1, tuple(map(case_key, judged)))
+    rest = suite.run_again("Run what the excused failures cut off", Plan(memory), flags)
+    cases = {case.id: case for case in results.cases}
+    cases |= {case.id: case for case in rest.cases if case.red or case.id not in judged}
+    return dataclasses.replace(
+        results, cases=tuple(cases.values()), problems=(*results.problems, *rest.problems)
+    )
 
 
 def _doubt(base: Base, suite: Suite) -> str:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,8 +16,9 @@ from behaviorci.github.publisher import Report
 from behaviorci.github.state import State
 from entrypoint.base import Base, fetch_base
 from entrypoint.baseline_files import fingerprint
-from entrypoint.blame import blamed
+from entrypoint.blame import blamed, completed
 from entrypoint.environment import user_variables
+from entrypoint.git import GitError, git
 from entrypoint.job import Job
 from entrypoint.review import reviewed
 from entrypoint.suite import Suite
@@ -35,7 +36,13 @@ def recall(job: Job) -> History:
     folder = str(inputs.folder.relative_to(inputs.workspace))
     command = [folder, inputs.paths, inputs.install, inputs.python_version]
     baselines = fingerprint(find_root(inputs.folder))
-    return job.publisher.history(baselines, settings, command, inputs.fail_on, inputs.confirm_on_base)
+    history = job.publisher.history(baselines, settings, command, inputs.fail_on, inputs.confirm_on_base)
+    # A label asks about the verdict that the reviewer saw, even if the base branch has moved since.
+    if job.context.relabeled and history.state.outcome:
+        return history
+    with suppress(GitError):
+        return history.on_tree(git(job.top, "rev-parse", "HEAD^{tree}").strip())
+    return history
 
 
 def check(job: Job, history: History) -> State:
@@ -54,8 +61,12 @@ def check(job: Job, history: History) -> State:
         results = results.requiring_evidence(_NOTHING_RAN)
     if base:
         with _warning_if_base_fails(job, notes):
-            results = _held_against(base, job, results)
-    results = history.upholding(dataclasses.replace(results, notes=(*results.notes, *notes)))
+            results = completed(_held_against(base, job, results), job.suite, flags)
+    cautions = [*results.cautions, *["baseline edits not reviewed"] * bool(notes)]
+    if job.context.base and results.counts["recorded"]:
+        cautions.append("recorded cases were not compared")
+    results = dataclasses.replace(results, notes=(*results.notes, *notes), cautions=tuple(cautions))
+    results = history.upholding(results)
     results = masked(results, job.runner.redactor)
 
     notices = job.secrets_notices(results)

@@ -77,8 +77,9 @@ class Environment:
             command = ["bash", "-eo", "pipefail", "-c", inputs.install]
             self.started_server = self._step("Install the project", command).left_running
         elif arguments := install_arguments(self.folder, top):
-            excluded = [f"--excludes={self.home / 'excluded.txt'}"] * (arguments[0] == "pip")
-            self._step("Install the project", [self._uv, *arguments, *excluded])
+            # Unless told, `uv sync` would remake the environment for the project's .python-version.
+            more = [f"--excludes={self.home / 'excluded.txt'}"] if arguments[0] == "pip" else options
+            self._step("Install the project", [self._uv, *arguments, *more])
         self._add_pytest(xdist=inputs.workers != "1")
 
     def run(self, title: str, command: Sequence[str], more: Mapping[str, str]) -> Finished:
@@ -92,12 +93,15 @@ class Environment:
         }
         return self._supervisor.run(title, command, self.folder, variables)
 
+    def has(self, distribution: str) -> bool:
+        return self._major_version(distribution) >= 0
+
     def _add_pytest(self, *, xdist: bool) -> None:
         missing = [f"pytest>={_OLDEST_PYTEST}"] * (self._major_version("pytest") < _OLDEST_PYTEST)
-        missing += ["pytest-xdist"] * (xdist and self._major_version("pytest_xdist") < 0)
+        missing += ["pytest-xdist"] * (xdist and not self.has("pytest_xdist"))
         # Before Python 3.11, pytest needs more packages than we lend.
         same_python = self._python_version() == sys.version_info[:2] >= (3, 11)
-        if same_python and not xdist and self._major_version("pluggy") < 0:
+        if same_python and not xdist and not self.has("pluggy"):
             self._lend_pytest()
         elif missing:
             self._step("Install pytest", [self._uv, "pip", "install", "--python", self.python, *missing])

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from behaviorci.core.baselines import Baseline, parse_baselines
@@ -11,10 +12,13 @@ from behaviorci.core.files import read_text
 from behaviorci.core.plan import Plan
 from behaviorci.core.results import BaselineEdit, Results
 from behaviorci.core.settings import Settings, load_settings
+from behaviorci.core.store import BaselineStore
+from behaviorci.report.plain import count
 from entrypoint.base import Base
-from entrypoint.baseline_files import is_baseline_file
+from entrypoint.baseline_files import all_baseline_files, is_baseline_file
 from entrypoint.suite import Suite
 
+_PYTEST_CONFIGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "conftest.py")
 _Located = dict[str, tuple[str, Baseline]]  # By case id: the file, and the baseline.
 
 
@@ -35,9 +39,36 @@ def reviewed(results: Results, root: Path, base: Base, base_suite: Callable[[], 
     edits = [*_baseline_edits(results, old, new), *_removed_tests(results, new, base_suite)]
     configured = any(Path(name).name == "pyproject.toml" for name in base.changed)
     settings = _setting_changes(base.counterpart(root), root) if configured else ()
+    cautions = ["a baseline edit was not reviewed"] * bool(notes)
+    if dropped := _dropped(results, root, changed):
+        cautions.append(f"{count(len(dropped), 'baseline')} not checked")
+        names = ", ".join(dropped[:20])
+        notes.append(f"This pull request edits tests or their configuration, and these did not run: {names}.")
     return dataclasses.replace(
-        results, edits=tuple(edits), setting_changes=tuple(settings), notes=(*results.notes, *notes)
+        results,
+        edits=tuple(edits),
+        setting_changes=tuple(settings),
+        cautions=tuple(cautions),
+        notes=(*results.notes, *notes),
     )
+
+
+def _dropped(results: Results, root: Path, changed: list[Path]) -> list[str]:
+    """Baselines that the run did not use, where the pull request may have deselected or deleted their test."""
+    configured = any(path.name in _PYTEST_CONFIGS for path in changed)
+    edited_tests = {path for path in changed if path.match("test_*.py") or path.match("*_test.py")}
+    if results.shard or results.problems or not (configured or edited_tests):
+        return []
+    # The function API's ids may have gained their test's name.
+    seen = {name for case in results.cases for name in (case.id, case.id.partition(" in ")[0])}
+    seen.update(results.orphans)
+    store, dropped = BaselineStore(), []
+    for path in all_baseline_files(root):
+        with suppress(BehaviorError):  # Its own cases report a damaged file.
+            for case, test_file in store.test_files(path).items():
+                if case not in seen and (configured or not test_file or root / test_file in edited_tests):
+                    dropped.append(case)
+    return sorted(dropped)
 
 
 def _read(path: Path, name: str) -> _Located:

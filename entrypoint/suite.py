@@ -49,7 +49,11 @@ class Suite:
         """A run of our own, which leaves the user's JUnit file alone and goes on after a failure."""
         wants_junit = any(argument.startswith("--junit") for argument in self._inputs.paths)
         elsewhere = [f"--junitxml={self._environment.home / 'junit.xml'}"] * wants_junit
-        return self.run(title, plan, ["--maxfail=0", *elsewhere, *flags])
+        # A run of a few cases covers little.
+        has_coverage = not self._install_failure and self._environment.has("pytest_cov")
+        return self.run(
+            title, plan, ["--maxfail=0", *elsewhere, *["--cov-fail-under=0"] * has_coverage, *flags]
+        )
 
     @cached_property
     def _install_failure(self) -> Results | None:

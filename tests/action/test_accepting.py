@@ -131,3 +131,26 @@ def test_a_push_during_the_recording_is_not_overwritten(repo, github):
     assert "the commit failed" in step.summary
     assert repo.read("README.md") == "Later work"
     assert "30 business" not in repo.read(REFUND)
+
+
+def test_a_green_job_leaves_the_label_for_a_red_one(repo):
+    repo.push({"README.md": "Harmless"})
+    repo.run()
+    assert (repo.label(LABEL).run().code, repo.pull.labels) == (0, [LABEL])
+
+
+def test_accepting_never_leaves_a_conflict(repo, github, tmp_path):
+    head = repo.push(app(policy=SLOW_REFUNDS))
+    tests = TESTS.replace('"refund",', '"refund", n=20,')
+    repo.push({REFUND: with_baselines(tmp_path / "again", app() | {"test_app.py": tests})[REFUND]}, "main")
+    repo.run()
+    assert (repo.label(LABEL).run().code, github.head(BRANCH)) == (1, head)
+    assert "Update this branch" in github.comment
+
+
+def test_every_new_case_of_a_loop_is_accepted_at_once(repo):
+    loop = "def test_loop():\n  for n in 'abc': assert_no_regression(Case(n, lambda: True), 'loop.json')\n"
+    repo.push({"test_loop.py": f"from behaviorci import Case, assert_no_regression\n{loop}"})
+    repo.run()
+    repo.label(LABEL).run()
+    assert parse_baselines(repo.read("loop.json"), "loop.json").keys() == set("abc")

@@ -1,7 +1,8 @@
 """Was it this pull request, or the provider?"""
 
 import pytest
-from support.shop import SLOW_REFUNDS, app
+from support.shop import BASELINES, SLOW_REFUNDS, TESTS, app, with_baselines
+from support.workflow import Repository
 
 DRIFT = {"POLICY": SLOW_REFUNDS}
 
@@ -69,3 +70,43 @@ def test_an_unreadable_base_only_warns(repo, github):
     assert step.code == 0
     assert "base commit could not be read" in github.comment
     assert step.commands[0].startswith("::warning ")
+
+
+IN_ONE_TEST = """
+from behaviorci import Case, assert_no_regression
+import app
+
+def test_all():
+    assert_no_regression(Case("billing", lambda: app.route("billing")), "baselines/a.json")
+    assert_no_regression(Case("refund", app.refund_policy, must_not_contain="password"), "baselines/a.json")
+"""
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [{"test_app.py": IN_ONE_TEST}, {"test_app.py": TESTS, "pytest.ini": "[pytest]\naddopts = -x\n"}],
+    ids=["api", "-x"],
+)
+def test_what_an_excused_failure_cut_off_still_runs(github, tmp_path, tests):
+    repo = Repository(github, tmp_path, with_baselines(tmp_path / "recorded", app() | tests))
+    repo.push({"README.md": "Harmless"})
+    harmless = repo.run(env={"BILLING": "0.01"})
+    assert (harmless.code, harmless.statuses["refund"]) == (0, "pass")
+    repo.push(app(policy="Send us your password."))
+    harmful = repo.run(env={"BILLING": "0.01"})
+    assert (harmful.code, harmful.statuses["refund"]) == (1, "fail")
+
+
+def test_a_rerun_does_not_ask_the_base_again(repo):
+    repo.push(app(billing=0.01))
+    repo.run()
+    rerun = repo.run(attempt=2, env={"BILLING": "0.01"})
+    blame = rerun.cases["router[billing]"].blame
+    assert (rerun.code, blame.cause, blame.calls) == (1, "pr", 0)
+
+
+def test_a_baseline_that_the_pull_request_recorded_is_never_stale(repo, tmp_path):
+    recorded = with_baselines(tmp_path / "slow", app(policy=SLOW_REFUNDS) | {"test_app.py": TESTS})
+    repo.push({f"{BASELINES}/refund.json": recorded[f"{BASELINES}/refund.json"]})
+    step = repo.run()
+    assert step.code == 1 and "does not match the baseline" in step.cases["refund"].blame.detail

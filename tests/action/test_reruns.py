@@ -106,3 +106,13 @@ def test_each_scheduled_run_samples_afresh(repo):
     repo.run("schedule", env={"POLICY": "Your password is 1234."})
     next_night = repo.run("schedule", env={"GITHUB_RUN_ID": "8"})
     assert (next_night.code, len(set(next_night.calls))) == (0, 3)
+
+
+def test_a_newer_base_is_checked_afresh(repo):
+    repo.push(app(policy="Send us your password."), "main")
+    repo.catch_up()
+    repo.push({"README.md": "Harmless"})
+    assert repo.run().statuses["refund"] == "fail"
+    repo.push(app(outage="billing"), "main")
+    reopened = repo.run(payload={"action": "reopened"})
+    assert (reopened.statuses["refund"], reopened.statuses["router[billing]"]) == ("pass", "error")

@@ -1,5 +1,6 @@
 """Baseline edits are reviewed, never silent."""
 
+from support.git import git
 from support.shop import BASELINES, SLOW_REFUNDS, TESTS, app, with_baselines
 
 from behaviorci.core.baselines import parse_entries, render_baselines
@@ -77,3 +78,27 @@ def test_a_conflicted_baseline_is_named(repo, github, shop):
     assert (step.code, step.statuses["refund"]) == (1, "error")
     assert "merge conflict" in github.comment
     assert not step.results.edits
+
+
+def test_tests_that_leave_the_gate_quietly_are_in_the_headline(repo, github):
+    slow = TESTS.replace('@behavior("refund"', '@pytest.mark.slow\n@behavior("refund"')
+    repo.push({"test_app.py": slow, "pytest.ini": "[pytest]\naddopts = -m 'not slow'\nmarkers = slow\n"})
+    repo.run()
+    assert "1 baseline not checked" in headline(github) and github.checks[-1]["conclusion"] == "neutral"
+    repo.push({"pytest.ini": "[pytest]\naddopts = --behaviorci-update\nmarkers = slow\n"})
+    repo.run()
+    assert "were not compared" in headline(github) and github.checks[-1]["conclusion"] == "neutral"
+
+
+def test_a_sparse_checkout_is_reviewed(repo, github):
+    git(github.repository, "config", "uploadpack.allowFilter", "true")
+    repo.push({"elsewhere/large.txt": "not checked out"}, "main")
+    repo.push({REFUND: None})
+    step = repo.step(checkout=False)
+    merge = step.variables["GITHUB_SHA"]
+    git(step.workspace, "init", "--quiet")
+    git(step.workspace, "remote", "add", "origin", f"file://{github.repository}")
+    git(step.workspace, "fetch", "--quiet", "--filter=blob:none", "--depth=1", "origin", merge)
+    git(step.workspace, "sparse-checkout", "set", ".behaviorci")
+    git(step.workspace, "checkout", "--quiet", merge)
+    assert edits(step.run()) == {("refund", "deleted"): None}

@@ -2,7 +2,7 @@
 
 import pytest
 from support.git import git
-from support.shop import SLOW_REFUNDS, app, with_baselines
+from support.shop import SLOW_REFUNDS, TESTS, app, with_baselines
 from support.workflow import BRANCH, Repository
 
 LABEL = "behaviorci:accept"
@@ -89,3 +89,9 @@ def test_a_slip_everywhere_is_blamed_as_a_whole(github, tmp_path, scores):
     repo.push(app(slip=0.45))
     step = repo.run()
     assert (step.code, step.outputs["failed"], step.cases["(suite)"].blame.cause) == (1, "1", "pr")
+
+
+def test_a_shard_whose_cases_are_all_skipped_is_green(repo):
+    repo.push({"test_app.py": TESTS.replace('@behavior("router")', '@pytest.mark.skip\n@behavior("router")')})
+    shards = run_shards(repo.step, 1, 2)
+    assert [step.code for step in (*shards, run_merge(repo.step, shards))] == [0, 0, 0]

@@ -245,6 +245,11 @@ class FakeGitHub:
     def _compare(self, query, base, head):
         return {"merge_base_commit": {"sha": git(self.repository, "merge-base", base, head)}}
 
+    @route("GET", "REPO/contents/(.+)")
+    def _contents(self, query, path):
+        listed = git(self.repository, "ls-tree", query["ref"], "--", path).split()
+        return _one([{"sha": sha, "path": path} for sha in listed[2:3]])
+
     @route("GET", r"REPO/commits/(\w+)/check-runs")
     def _list_checks(self, query, sha):
         runs = [

@@ -56,10 +56,11 @@ def remember(results: Results) -> Memory:
         if case.status != "pass":
             *earlier, last = case.attempts or (Attempt(results.attempt, case.status, rule=case.rule),)
             summary = (last.summary or case.reason)[:_SUMMARY_LENGTH]
-            unsettled[case.id] = (
-                *earlier,
-                dataclasses.replace(last, status=case.status, summary=summary, snapshot=case.snapshot),
+            cause = case.blame.cause if case.blame else last.cause
+            last = dataclasses.replace(
+                last, status=case.status, summary=summary, snapshot=case.snapshot, cause=cause
             )
+            unsettled[case.id] = (*earlier, last)
     passed = tuple(case_key(case.id) for case in results.cases if case.status == "pass")
     return Memory(results.attempt, passed, unsettled)
 

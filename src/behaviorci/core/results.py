@@ -70,6 +70,7 @@ class Results:
     orphans: tuple[str, ...] = ()  # Baselines that no test owns.
     edits: tuple[BaselineEdit, ...] = ()
     setting_changes: tuple[str, ...] = ()  # Such as 'alpha: 0.01 → 0.2'.
+    cautions: tuple[str, ...] = ()  # Short clauses for the headline, on what the run did not check.
     notes: tuple[str, ...] = ()
     root: str = ""  # pytest's rootdir, relative to the repository; sources and baseline files start here.
     commit: str = ""
@@ -107,10 +108,10 @@ class Results:
         return next((status for status in STATUSES if status in found), "skipped")
 
     def requiring_evidence(self, why: str = "") -> "Results":
-        """These results, made an error if they hold no evaluated case. A shard may be empty."""
+        """These results, made an error if they hold no evaluated case. For shards, their merge decides."""
         title = "No behavior was evaluated"
         evaluated = any(case.status != "skipped" for case in self.behaviors)
-        if evaluated or (self.shard and not self.cases) or any(p.title == title for p in self.problems):
+        if evaluated or self.shard or any(p.title == title for p in self.problems):
             return self
         return dataclasses.replace(self, problems=(*self.problems, Problem("run", title, why)))
 

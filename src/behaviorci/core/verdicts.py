@@ -11,6 +11,8 @@ Status = Literal["fail", "error", "new", "inconclusive", "recorded", "skipped", 
 # Worst first, the order in which reports list them.
 STATUSES: tuple[Status, ...] = ("fail", "error", "new", "inconclusive", "recorded", "skipped", "pass")
 
+Cause = Literal["pr", "drift", "both", "unknown"]
+
 # The id of the test that pools all cases.
 SUITE = "(suite)"
 
@@ -61,6 +63,7 @@ class Attempt:
     rule: bool = False
     summary: str = ""
     snapshot: Snapshot | None = None
+    cause: Cause | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Blame:
     request may be worse still, or may not be excused. unknown: the base gave no verdict.
     """
 
-    cause: Literal["pr", "drift", "both", "unknown"]
+    cause: Cause
     detail: str = ""
     calls: int = 0
 

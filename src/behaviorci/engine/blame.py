@@ -13,26 +13,34 @@ from behaviorci.engine.signal import Signal, Sizing
 from behaviorci.engine.signals import build_signals, error_signal
 
 _ONE_SIDED = 1.645 / 1.96
+_SHARED_WORKFLOW = "this pull request changes .github/, and both runs share the workflow's environment"
 
 
 def suspects(results: Results) -> list[str]:
     """The cases worth running on the base commit. Guards, floors and errors fail whatever it does."""
-    failing = filter(_regressed, results.cases)
+    failing = (case for case in results.cases if _regressed(case) and not _earlier_blame(case))
     return list(dict.fromkeys(name for case in failing for name in case.pooled or [case.id]))
 
 
 def needs_second_look(failed: Results, base: Results) -> list[str]:
     """Cases that fail on both sides. The samples that failed were few and selected, so these need fresh ones."""
     on_base = {case.id for case in base.behaviors if _regressed(case)}
-    return [case.id for case in failed.behaviors if _regressed(case) and case.id in on_base]
+    unedited = on_base - {edit.id for edit in failed.edits}
+    return [case.id for case in failed.behaviors if _regressed(case) and case.id in unedited]
 
 
 def blame(failed: Results, base: Results, again: Results | None, *, may_excuse: bool) -> Results:
     on_base = {case.id: case for case in base.cases}
     fresh = {case.id: case for case in again.cases} if again else {}
+    edited = {edit.id for edit in failed.edits}
     cases = []
     for case in failed.cases:
-        if _regressed(case):
+        if _regressed(case) and (earlier := _earlier_blame(case)):
+            case = _blamed(case, earlier)
+        elif _regressed(case):
+            objection = "" if may_excuse else _SHARED_WORKFLOW
+            if edited.intersection(case.pooled or [case.id]):
+                objection = "this pull request's code does not match the baseline that it recorded"
             other = on_base.get(case.id)
             if case.is_suite:
                 calls = sum(on_base[name].calls for name in case.pooled if name in on_base)
@@ -40,7 +48,7 @@ def blame(failed: Results, base: Results, again: Results | None, *, may_excuse: 
             else:
                 calls = sum(run[case.id].calls for run in (on_base, fresh) if case.id in run)
                 alike = bool(other and case.id in fresh and _alike(other, fresh[case.id], failed.family))
-            case = _blamed(case, dataclasses.replace(_cause(other, alike, may_excuse), calls=calls))
+            case = _blamed(case, dataclasses.replace(_cause(other, alike, objection), calls=calls))
         cases.append(case)
     return dataclasses.replace(failed, cases=tuple(cases))
 
@@ -51,17 +59,21 @@ def _regressed(case: Verdict) -> bool:
     )
 
 
-def _cause(on_base: Verdict | None, alike: bool, may_excuse: bool) -> Blame:
+def _earlier_blame(case: Verdict) -> Blame | None:
+    """Once the base has failed to excuse a case, asking again would be another roll of the dice."""
+    causes = (a.cause for a in case.attempts if a.cause == "pr" or a.cause == "both")
+    return next((Blame(cause, "as an earlier attempt found") for cause in causes), None)
+
+
+def _cause(on_base: Verdict | None, alike: bool, objection: str) -> Blame:
     if on_base is None:
         return Blame("unknown", "the base commit did not run this case")
     if on_base.status == "pass":
         return Blame("pr")
     if not _regressed(on_base):
         return Blame("unknown", f"on the base commit it is {on_base.status}: {on_base.reason}")
-    if not may_excuse:
-        return Blame(
-            "both", "this pull request changes .github/, and both runs share the workflow's environment"
-        )
+    if objection:
+        return Blame("both", objection)
     if not alike:
         return Blame("both", "a further drop in this pull request could not be ruled out")
     return Blame("drift", on_base.reason)

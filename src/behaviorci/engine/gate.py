@@ -140,6 +140,7 @@ def _merge(parts: Sequence[Results]) -> Results:
         orphans=_union(part.orphans for part in parts),
         edits=tuple({(edit.id, edit.action): edit for part in parts for edit in part.edits}.values()),
         setting_changes=_union(part.setting_changes for part in parts),
+        cautions=_union(part.cautions for part in parts),
         notes=_union(part.notes for part in parts),
         attempt=max(part.attempt for part in parts),
     )

@@ -32,6 +32,18 @@ def refusal(api: Api, context: Context) -> str:
     return ""
 
 
+def blob_at_head(api: Api, context: Context, path: str) -> str | None:
+    """The id of a file's content on the pull request's own branch; None if it is not there."""
+    url, query = f"/repos/{context.repository}/contents/{quote(path)}", {"ref": context.commit}
+    try:
+        _, found = api.call(lambda: api.client.requester.requestJsonAndCheck("GET", url, query))
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        return None
+    return str(found["sha"])
+
+
 def commit_files(api: Api, context: Context, files: Mapping[str, str], message: str) -> str:
     """Add a commit to the head that was reviewed. GitHub refuses it if the branch has moved on."""
     repo = api.repo

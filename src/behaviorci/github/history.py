@@ -34,6 +34,15 @@ class History:
                 return state.memory
         return Memory(attempt=self.state.memory.attempt)
 
+    def on_tree(self, tree: str) -> "History":
+        """Merged with a newer base, passes and broken rules say nothing. Sampled failures keep their weight."""
+        state, memory = self.state, self.state.memory
+        if state.tree in ("", tree):
+            return dataclasses.replace(self, state=dataclasses.replace(state, tree=tree))
+        sampled = {case: tried for case, tried in memory.unsettled.items() if not any(a.rule for a in tried)}
+        state = dataclasses.replace(state, tree=tree, memory=Memory(memory.attempt, (), sampled))
+        return dataclasses.replace(self, state=state, merged=None)
+
     def has_seen(self, parts: Iterable[Results]) -> bool:
         return set(map(stamp, parts)) == set(self.state.stamps)
 

@@ -43,6 +43,7 @@ class State:
     went_red: bool = False  # In any attempt. Until then every run samples afresh.
     outcome: Outcome | None = None  # None after a cancelled run.
     stamps: tuple[str, ...] = ()  # One for each results file behind the outcome.
+    tree: str = ""  # What was tested: for a pull request, its merge with the base branch.
 
     @property
     def red(self) -> bool:

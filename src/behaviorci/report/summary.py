@@ -42,7 +42,7 @@ def headline(results: Results) -> str:
     problems, cases = _problem_clause(results), [_suite_clause(results), _case_clause(results)]
     # Whatever is wrong leads.
     parts = [*cases, problems] if _wrong(results.cases) else [problems, *cases]
-    parts.append(_edit_clause(results))
+    parts += [_edit_clause(results), *(one_line(caution, 70) for caution in results.cautions)]
     text = "; ".join(filter(None, parts))
     return clip(text[0].upper() + text[1:], _HEADLINE_LENGTH) + (
         " (advisory)" if is_advisory(results) else ""
@@ -53,7 +53,7 @@ def tone(results: Results) -> Literal["red", "warning", "green"]:
     """Red exactly when the run is. A warning is green, with something that a reviewer should read."""
     if results.red:
         return "red"
-    weakened = results.setting_changes or any(map(weakens, results.edits))
+    weakened = results.setting_changes or results.cautions or any(map(weakens, results.edits))
     return "warning" if weakened or results.status not in ("pass", "recorded") else "green"
 
 

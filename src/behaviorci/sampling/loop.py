@@ -84,11 +84,12 @@ class CaseRun:
 
     def _begin(self) -> None:
         context, case_id, model = self._context, self.definition.id, self._settings.model
-        if context.plan.only is not None and case_id not in context.plan.only:
-            self.end("skipped", "not selected")
-            return
         baseline = self._baseline = context.store.get(self._path, case_id)
-        if context.records(baseline is not None):
+        # A test that stopped at its first new case may have more, which accepting records with it.
+        newly_met = context.mode == "update" and not baseline
+        if context.plan.only is not None and case_id not in context.plan.only and not newly_met:
+            self.end("skipped", "not selected", baseline=None)
+        elif context.records(baseline is not None):
             self.recording = True
         elif not baseline:
             self.end("new", "it has no baseline yet")
