@@ -20,5 +20,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       # As root, since it installs buildah and builds the image.
       - run: sudo --preserve-env env "PATH=$PATH" bash .ci/run
