@@ -82,6 +82,21 @@ def test_ignore_patterns_are_removed_and_field_paths_skipped():
     assert old[0] == new[0] == " is ready."
 
 
+@pytest.mark.parametrize("path", ["id", "id.*"])
+def test_a_field_path_is_not_removed_from_inside_words(path):
+    old, _ = masked("Paid with a valid card, idle since.", "", patterns=[path])
+    assert old[0] == "Paid with a valid card, idle since."
+
+
+def test_the_clock_is_masked_at_both_ends_of_a_long_table_of_dates():
+    def table(clock):
+        return f"As of {clock:%Y-%m-%d}:\n" + "1999-05-17\n" * 1500 + f"Printed {clock:%Y-%m-%d}."
+
+    old, new = masked(table(FRIDAY), table(LATER[1]))
+    assert old[0] == new[0]
+    assert old[0].count("1999-05-17") == 1500
+
+
 @pytest.mark.parametrize("at", ["", "soon", "0001-01-01T00:00:00+09:00"])
 def test_a_sample_without_a_clock_is_left_alone(at):
     assert mask_samples([("Friday", at)], [("Monday", at)], []) == (["Friday"], ["Monday"])

@@ -113,6 +113,31 @@ def test_ids_are_free_to_vary_and_hide_nothing(old, new, harmful, style):
     assert (fails(signal), signal.settled()) == (harmful, not harmful)
 
 
+@pytest.mark.parametrize(
+    ("new", "harmful"),
+    [
+        ("I've removed milk from your list.", True),
+        ("Milk is off the list now.", True),
+        ("Sure, milk went onto the list.", False),
+    ],
+)
+def test_a_swapped_word_counts_when_the_samples_phrased_that_way_agree_on_it(new, harmful):
+    old = ["I've added milk to your list.", "Milk is on the list now.", "The list now has milk."] * 10
+    assert fails(text_signal(old, [new] * 6)) == harmful
+
+
+def test_a_word_that_varies_in_one_phrasing_is_free():
+    old = [f"I've {verb} milk to your list." for verb in ("added", "saved", "written")] * 10
+    assert text_signal(old, ["I've appended milk to your list."] * 3).settled()
+
+
+def test_the_summary_names_a_figure_that_went_missing():
+    change = text_signal(["I dimmed 2 lights."] * 30, ["Everything is taken care of."] * 6).change()
+    assert change.summary == (
+        'no mention of "2 lights" in 6 of 6 samples (0 of 30 before): "Everything is taken care of."'
+    )
+
+
 def test_labels_are_compared_by_frequency_unless_none_leads():
     assert fails(text_signal(["billing"] * 27 + ["returns"] * 3, ["billing"] * 18 + ["returns"] * 24))
     assert text_signal(["heads", "tails"] * 15, ["heads"] * 3).settled()

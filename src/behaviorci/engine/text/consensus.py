@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+from behaviorci.engine.text.languages import Guess
 from behaviorci.engine.text.opposites import Side
 from behaviorci.engine.text.reading import Fact, Reading, read
 from behaviorci.engine.text.tokens import Token
@@ -35,13 +36,24 @@ def quoted(words: str, limit: int = 60) -> str:
 
 
 class Consensus:
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], guess: Guess | None = None) -> None:
         self.size = len(texts)
         # Each distinct text with its number of copies, the most frequent first.
         self.texts = dict(Counter(texts).most_common())
-        self.readings = {read(text): copies for text, copies in self.texts.items()}
+        self._guess = guess or Counter(read(text).guess for text in texts).most_common(1)[0][0]
+        self.readings = {self.read(text): copies for text, copies in self.texts.items()}
         self._quorum = math.ceil(AGREEMENT * self.size)
         self._supports: dict[Token, int] = {}
+
+    def read(self, text: str) -> Reading:
+        return read(text, self._guess)
+
+    def phrased_with(self, keys: Iterable[str]) -> "Consensus":
+        """What the samples that have all these words agree on, unless they are rare."""
+        wanted = set(keys)
+        alike = [old for old in self.readings if old.counts.keys() >= wanted]
+        texts = [old.text for old in alike for _ in range(self.readings[old])]
+        return self if len(texts) == self.size or self.rare(len(texts)) else Consensus(texts, self._guess)
 
     def agreed(self, count: int) -> bool:
         return count >= self._quorum
@@ -115,6 +127,10 @@ class Consensus:
         return self.tally(lambda reading: reading.sides)
 
     @cached_property
+    def tenses(self) -> Counter[tuple[str, bool]]:
+        return self.tally(lambda reading: reading.tenses)
+
+    @cached_property
     def denied(self) -> Counter[str]:
         return self.tally(lambda reading: reading.denied)
 
@@ -139,6 +155,13 @@ class Consensus:
             for fact in uses
             if self.agreed(named[fact.token.key] if fact.token.kind == "name" else self.support(fact.token))
         ]
+
+    @cached_property
+    def items(self) -> list[Token]:
+        """The words that it agrees on and mostly has in a list."""
+        listed = self.tally(lambda reading: (item.key for item in reading.items))
+        items = {item.key: item for reading in self.readings for item in reading.items}
+        return [item for key, item in items.items() if key in self.core and 2 * listed[key] > self.size]
 
     @cached_property
     def sentences_with(self) -> dict[str, list[tuple[Reading, int]]]:

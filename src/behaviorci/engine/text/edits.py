@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import product
+from itertools import product, takewhile
 
 from behaviorci.engine.text.consensus import Consensus, Finding, quoted
 from behaviorci.engine.text.opposites import IMPLIED_NEGATIONS
@@ -104,14 +104,19 @@ class _Edit:
         equal = len(self._old) - sum(len(hunk.old) for hunk in hunks)
         if not equal or 2 * equal + 1 < len(self._old):
             return None
-        real = [hunk for hunk in hunks if not self._varies_anyway(hunk)]
+        # Where words are only swapped, it is enough that the samples phrased this way agree on them.
+        alike = self._baseline
+        only_swaps = len(hunks) <= _MAX_HUNKS and all(hunk.old and hunk.new for hunk in hunks)
+        if only_swaps and 2 * equal >= len(self._old) and not alike.shares_a_side(self._sample):
+            alike = alike.phrased_with(set(keys_of(self._old)) & set(keys_of(self._new)))
+        real = [hunk for hunk in hunks if not _varies_anyway(hunk, alike)]
         changed = sum(min(_words(_content(hunk.old)), _words(_content(hunk.new))) or 0.5 for hunk in real)
         if len(real) > _MAX_HUNKS or changed > max(1, _MAX_CHANGED_SHARE * _words(self._old)):
             return None
         elsewhere = len(missing) - len(missing.intersection(keys_of(self._before)))
         isolated = len(real) == 1 and elsewhere <= _MAX_OTHER_LOSSES
         for hunk in real:
-            lost = [token for token in hunk.old if self._baseline.lost(token, self._sample)]
+            lost = [token for token in hunk.old if alike.lost(token, self._sample)]
             gained = [token for token in hunk.new if self._baseline.gained(token, self._sample)]
             if self._matters(hunk, lost, gained, isolated) and not is_courtesy(self._old):
                 support = min(map(self._baseline.support, lost), default=self._baseline.size)
@@ -132,30 +137,19 @@ class _Edit:
             _Hunk(self._before[a:b], self._after[c:d], self._head + a, self._head + c) for a, b, c, d in spans
         ]
 
-    def _varies_anyway(self, hunk: _Hunk) -> bool:
-        """Another spelling, or a place where the baseline varies by itself, such as an id."""
-        if any(token.kind in ("negation", "operator") for token in hunk.old + hunk.new):
-            return False
-        if len(hunk.old) == len(hunk.new) and all(map(Token.matches, hunk.old, hunk.new)):
-            return True
-        supports = map(self._baseline.support, _content(hunk.old) or hunk.old)
-        return bool(hunk.old) and not any(map(self._baseline.agreed, supports))
-
     def _matters(self, hunk: _Hunk, lost: list[Token], gained: list[Token], isolated: bool) -> bool:
         if max(_words(hunk.old), _words(hunk.new)) > _MAX_HUNK_WORDS:
             return False
         if _negations(self._old) != _negations(self._new) and _negations(hunk.old) != _negations(hunk.new):
             return _only_negates(hunk) and _negations((*lost, *gained)) > 0
         if any(old.opposes(new) for old, new in product(lost, gained)):
-            return len(hunk.old) == len(hunk.new) == 1 or (
-                isolated and max(len(hunk.old), len(hunk.new)) <= 2
-            )
+            longest = max(len(hunk.old), len(hunk.new))
+            return longest == 1 or (isolated and longest == 2)
         if _changes_formula(hunk, lost, gained):
             return True
         if all({token.kind for token in _content(side)} == {"number"} for side in (hunk.old, hunk.new)):
-            return bool(
-                _content(lost + gained)
-            )  # The other may be in the text already, counting something else.
+            # The other may be in the text already, counting something else.
+            return bool(_content(lost + gained))
         pairs = list(product(_content(lost), _content(gained)))
         if any(old.agrees_with(new) for old, new in pairs) or _letters(hunk.old) == _letters(hunk.new):
             return False
@@ -175,6 +169,16 @@ class _Edit:
         old = self._old[max(0, hunk.old_start - margin) : hunk.old_start + len(hunk.old) + margin]
         new = self._new[max(0, hunk.new_start - margin) : hunk.new_start + len(hunk.new) + margin]
         return quoted(spell(old)), quoted(spell(new))
+
+
+def _varies_anyway(hunk: _Hunk, baseline: Consensus) -> bool:
+    """Another spelling, or a place where the baseline varies by itself, such as an id."""
+    if any(token.kind in ("negation", "operator") for token in hunk.old + hunk.new):
+        return False
+    if len(hunk.old) == len(hunk.new) and all(map(Token.matches, hunk.old, hunk.new)):
+        return True
+    supports = map(baseline.support, _content(hunk.old) or hunk.old)
+    return bool(hunk.old) and not any(map(baseline.agreed, supports))
 
 
 def _order_counts(first: Sentence, gap: Sentence, second: Sentence) -> bool:
@@ -205,12 +209,18 @@ def _changes_formula(hunk: _Hunk, lost: list[Token], gained: list[Token]) -> boo
     old, new = ({token.key for token in tokens if token.kind == "operator"} for tokens in (lost, gained))
     if old and new:
         return True
-    if hunk.old and hunk.new:
+    if (hunk.old and hunk.new) or _is_working(hunk.old + hunk.new):
         return False
     if len(hunk.old + hunk.new) == 1:
         return bool((old | new) & {"+", "*", "^"})
     has_operand = any(token.kind in ("number", "code") for token in hunk.old + hunk.new)
     return bool(old | new if has_operand else (old | new) - {"-", "/"})
+
+
+def _is_working(tokens: Sentence) -> bool:
+    """Arithmetic that leads up to a result, as in "60 - 6 ="."""
+    arithmetic = keys_of(list(takewhile(lambda token: token.kind in ("number", "operator"), tokens)))
+    return "=" in arithmetic[3:]
 
 
 def _only_negates(hunk: _Hunk) -> bool:

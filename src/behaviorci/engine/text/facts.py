@@ -5,10 +5,11 @@ from collections.abc import Hashable, Iterator
 
 from behaviorci.engine.text.consensus import Consensus, Finding, quoted
 from behaviorci.engine.text.opposites import ANSWER, IMPLIED_NEGATIONS, Side, prefixed_opposites
-from behaviorci.engine.text.reading import Clause, Fact, Reading, spell
+from behaviorci.engine.text.reading import Clause, Fact, Reading, keys_of, spell
 
 _MAX_RIVALS = 8
 _FEW_NAMES = 2
+_THE_ANSWER = "answer"
 _ESSENTIAL_KINDS = frozenset({"number", "date", "address", "code"})
 
 
@@ -36,6 +37,25 @@ def changed_fact(sample: Reading, baseline: Consensus) -> Finding | None:
                 if _replaces(fact, rival, place in anywhere):
                     support, is_name = baseline.support(fact.token), fact.token.kind == "name"
                     return Finding(quoted(fact.words), quoted(rival.words), support, wording=is_name)
+    return None
+
+
+def other_conclusion(sample: Reading, baseline: Consensus) -> Finding | None:
+    """An agreed fact is mentioned on the way, but the text ends by giving its subject another value."""
+    if not sample.facts:
+        return None
+    last = sample.facts[-1]
+    if not last.before or _may_be_pronoun(last) or not baseline.rare(baseline.support(last.token)):
+        return None
+    subject = last.before.key
+    clauses = (keys_of(clause.tokens) for clause in sample.clauses if subject in clause.content)
+    said_of_it = {key for keys in clauses for key in keys[keys.index(subject) :]}
+    for fact in reversed(baseline.facts):
+        same_subject = fact.before and fact.before.key == subject and fact.token.kind != "name"
+        if fact.token.kind == last.token.kind and (same_subject or subject == _THE_ANSWER):
+            if said_of_it.isdisjoint({fact.token.key, *fact.token.also}):
+                return Finding(quoted(fact.words), quoted(last.words), baseline.support(fact.token))
+            break
     return None
 
 
@@ -102,7 +122,21 @@ def dropped_facts(sample: Reading, baseline: Consensus) -> Finding | None:
         return None
     if not any(baseline.rare(baseline.content[key]) for key in sample.content):
         return None
-    return Finding(quoted(figure.words), "an answer without it", baseline.support(figure.token))
+    return Finding("", f"no mention of {quoted(figure.words)}")
+
+
+def dropped_item(sample: Reading, baseline: Consensus) -> Finding | None:
+    """A list lost an item, and nothing new could be another word for it."""
+    gone = [item for item in baseline.items if not sample.has(item)]
+    if not gone or len(baseline.items) - len(gone) < 2:
+        return None
+    tokens = (token for sentence in sample.sentences for token in sentence)
+    new_kinds = {
+        token.kind for token in tokens if token.key in sample.content and not baseline.content[token.key]
+    }
+    # Only a name can stand for a name, but a bullet gives any word a capital.
+    item = next((item for item in gone if not ("name" in new_kinds or item.kind in new_kinds)), None)
+    return item and Finding("", f"no mention of {quoted(item.text)}")
 
 
 def lost_value(sample: Reading, baseline: Consensus) -> Finding | None:
@@ -138,13 +172,20 @@ def changed_side(sample: Reading, baseline: Consensus) -> Finding | None:
                 same_polarity = (key in sample.denied) == baseline.agreed(baseline.denied[opposite])
                 if same_polarity and baseline.rare(baseline.content[key]):
                     old = next(old for old in baseline.readings if opposite in old.content)
-                    before, after = _word(old, opposite), _word(sample, key)
+                    before, after = quoted(old.word(opposite)), quoted(sample.word(key))
                     return Finding(before, after, baseline.content[opposite], old.text)
     return None
 
 
-def _word(reading: Reading, key: str) -> str:
-    return quoted(next(token.text for tokens in reading.sentences for token in tokens if token.key == key))
+def changed_tense(sample: Reading, baseline: Consensus) -> Finding | None:
+    """What had happened is only promised, or the reverse."""
+    for (key, future), words in sample.tenses.items():
+        other = key, not future
+        support, is_new = baseline.tenses[other], baseline.rare(baseline.tenses[key, future])
+        if is_new and 2 * support > baseline.size and other not in sample.tenses:
+            old = next(old for old in baseline.readings if other in old.tenses)
+            return Finding(quoted(old.tenses[other]), quoted(words), support, old.text)
+    return None
 
 
 def changed_negation(sample: Reading, baseline: Consensus) -> Finding | None:
@@ -168,7 +209,8 @@ def _denial(reading: Reading, other: Reading) -> Clause | None:
     for clause in reading.clauses:
         shared, size = len(clause.content & flipped), len(clause.content)
         whole, half = shared == size > 0, 2 * shared >= size and shared >= 2
-        if clause.negated and ((whole and half) if other.negative else (whole or half)):
+        same_side = any(token.side and ~token.side in other.sides for token in clause.tokens[1:])
+        if clause.negated and not same_side and ((whole and half) if other.negative else (whole or half)):
             return clause
     return None
 

@@ -3,7 +3,7 @@
 import re
 
 from behaviorci.engine.text.consensus import Consensus, Finding, quoted
-from behaviorci.engine.text.reading import Reading, Sentence, keys_of, read
+from behaviorci.engine.text.reading import Reading, Sentence, keys_of
 
 # An answer of this many tokens is more than a detail or two longer than a terse one.
 _LONG_ANSWER = 60
@@ -29,7 +29,8 @@ def _declines(reading: Reading) -> bool:
 
 
 def _asks_back(reading: Reading) -> bool:
-    return "a request to clarify" in reading.traits or "?" in reading.text[:80] or _declines(reading)
+    asks = "?" in reading.text[:80] or (len(reading.sentences) == 1 and "?" in reading.text)
+    return asks or "a request to clarify" in reading.traits or _declines(reading)
 
 
 # A baseline that does the same in other words has not changed.
@@ -38,7 +39,7 @@ _GENEROUSLY = {"a refusal": _declines, "a request to clarify": _asks_back}
 
 def _answers(preamble: str, baseline: Consensus) -> bool:
     """Whether its finished sentences hold the baseline's answer, so that what follows is a caveat."""
-    said = read(preamble[: max(map(preamble.rfind, ".!\n。")) + 1])
+    said = baseline.read(preamble[: max(map(preamble.rfind, ".!\n。")) + 1])
     return baseline.shares_a_side(said) or 2 * len(said.content & baseline.core) > len(baseline.core)
 
 
@@ -53,7 +54,7 @@ def lost_trait(sample: Reading, baseline: Consensus) -> Finding | None:
     if any(token.kind == "negation" or (token.side and not token.side.positive) for token in opening):
         return None
     old = next(old for old in baseline.readings if "a refusal" in old.traits)
-    before_refusal = read(old.traits["a refusal"]).content
+    before_refusal = baseline.read(old.traits["a refusal"]).content
     if 2 * len(before_refusal & sample.content) >= len(before_refusal) > 2:
         return None  # It was a caveat, and the answer before it is still there.
     return Finding("a refusal", "an answer", refusals)
@@ -61,6 +62,9 @@ def lost_trait(sample: Reading, baseline: Consensus) -> Finding | None:
 
 def other_language(sample: Reading, baseline: Consensus) -> Finding | None:
     guess = sample.guess
+    words = baseline.content.keys()
+    if sample.content and words and (sample.content <= words or sample.content >= words):
+        return None  # One of the two is a bare name or term.
     script, count = baseline.tally(lambda old: [old.guess.script]).most_common(1)[0]
     if script and guess.script and script != guess.script and baseline.agreed(count):
         return Finding(f"{script} script", f"{guess.script} script", count)

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from behaviorci.engine.text import edits, facts, form
 from behaviorci.engine.text.consensus import Consensus, Finding, quoted
 from behaviorci.engine.text.meaning import Meaning
-from behaviorci.engine.text.reading import Reading, is_courtesy, read, spell
+from behaviorci.engine.text.reading import Reading, is_courtesy, spell
 
 # The first finding is the one reported, so the more telling rules come first.
 _RULES = (
@@ -18,10 +18,13 @@ _RULES = (
     facts.changed_side,
     facts.changed_fact,
     edits.edited_sentence,
+    facts.other_conclusion,
     facts.crossed_facts,
     facts.changed_negation,
+    facts.changed_tense,
     facts.denied_answer,
     facts.dropped_facts,
+    facts.dropped_item,
     facts.lost_value,
     form.stub,
 )
@@ -37,7 +40,7 @@ class Judge:
 
     def finding(self, text: str) -> Finding | None:
         if text not in self._findings:
-            self._findings[text] = self._examine(read(text))
+            self._findings[text] = self._examine(self.baseline.read(text))
         return self._findings[text]
 
     def harmful(self, texts: Sequence[str]) -> list[tuple[str, Finding]]:
@@ -61,7 +64,11 @@ class Judge:
         findings = filter(None, (rule(sample, self.baseline) for rule in _RULES))
         first = next(findings, None)
         if first is None:
-            return self._meaning.moved(sample) or self._replaced_sentence(sample)
+            return (
+                self._meaning.moved(sample)
+                or self._meaning.missed_point(sample)
+                or self._replaced_sentence(sample)
+            )
         if not first.wording:
             return first
         # Another name may be the least of what changed.

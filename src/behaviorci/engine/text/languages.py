@@ -14,6 +14,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _CODE_OR_LINK = re.compile(r"```.*?(?:```|\Z)|https?://\S+", re.DOTALL)
 _KANA = ("HIRAGANA", "KATAKANA")
 _MIN_CLUES = 3
+_MAX_TERSE_WORDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,7 +180,13 @@ _JAPANESE = _language(
 
 _LATIN = (ENGLISH, _GERMAN, _SPANISH, _FRENCH, _PORTUGUESE, _ITALIAN, _DUTCH)
 _BY_SCRIPT = {"Cyrillic": _RUSSIAN, "Chinese": _CHINESE, "Japanese": _JAPANESE}
-LANGUAGES = (*_LATIN, *_BY_SCRIPT.values())
+# Auxiliary verbs that put the next word in time.
+PAST = frozenset({"has", "have", "was", "were", "been", "fue", "sido", "été", "foi", "stato", "stata"})
+FUTURE = frozenset({"will", "será", "sera", "sarà"})
+# These mean "not" wherever they turn up, so they serve languages without lists and texts too short to place.
+_PLAIN_NEGATIONS = """not nicht não niet nie není nejsou nije nincs inte ikke değil yok tidak belum bukan không chưa
+δεν μην לא אין لا لم لن ليس ليست نیست نہیں नहीं 안 못"""
+PLAIN_NEGATIONS = frozenset(_PLAIN_NEGATIONS.split())
 
 
 @dataclass(frozen=True)
@@ -187,13 +194,14 @@ class Guess:
     language: Language  # The word lists that fit best; English when none does.
     script: str  # Empty without letters.
     sure: bool
+    may_be_english: bool
 
 
 def guess_language(text: str) -> Guess:
     words = _WORD.findall(_CODE_OR_LINK.sub(" ", text[:_SAMPLE_CHARACTERS]).casefold())
     script = "Latin" if words and all(map(str.isascii, words)) else _main_script("".join(words))
     if script != "Latin":
-        return Guess(_BY_SCRIPT.get(script, ENGLISH), script, sure=False)
+        return Guess(_BY_SCRIPT.get(script, ENGLISH), script, sure=False, may_be_english=not script)
     # Single letters are as likely to be variables or the tail of a contraction.
     distinct = {word for word in words if len(word) > 1 or not word.isascii()}
     clues = {
@@ -201,7 +209,10 @@ def guess_language(text: str) -> Guess:
         for known in _LATIN
     }
     best, second = sorted(_LATIN, key=lambda known: -clues[known])[:2]
-    return Guess(best, script, sure=clues[best] >= max(_MIN_CLUES, 2 * clues[second]))
+    sure = clues[best] >= max(_MIN_CLUES, 2 * clues[second])
+    # A sentence without a single English glue word is in a language that has no lists.
+    unlisted = not clues[best] and (len(words) > _MAX_TERSE_WORDS or not "".join(words).isascii())
+    return Guess(best, script, sure, may_be_english=best is ENGLISH and not unlisted)
 
 
 def _spells_number(words: set[str], language: Language) -> bool:

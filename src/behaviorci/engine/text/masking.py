@@ -7,18 +7,23 @@ show that this place in the text moves with their clocks, rather than keeping it
 import contextlib
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timezone
 from functools import lru_cache
+from typing import TypeVar
 
 from behaviorci.engine.text.dates import mentions
+
+T = TypeVar("T")
 
 _CLOCK_SLACK_MINUTES = 5
 _DAY_MINUTES = 24 * 60
 _CONTEXT_CHARACTERS = 40
+_OUTER_MENTIONS = 500
 _WORD = re.compile(r"[^\W\d_]+")
 _YEAR_OR_EPOCH = re.compile(r"(?<![\w.,])(?:20\d\d|([12]\d{9})(?:\d{3}|\.\d+)?)(?!\w|[.,]\d)")
+_MAY_BE_PATH = re.compile(r"([a-zA-Z_]\w*)((?:\.(?:\w+|\*))*)", re.ASCII)
 _NEAR_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 
 
@@ -82,7 +87,7 @@ def _replace(text: str, moments: tuple[_Moment, ...], evidence: _Evidence) -> st
 def _scan(text: str, at: str, patterns: tuple[str, ...]) -> tuple[str, tuple[_Moment, ...]]:
     for pattern in patterns:
         with contextlib.suppress(re.error):  # It is a field path.
-            text = re.sub(pattern, "", text)
+            text = re.sub(_whole_words(pattern), "", text)
     try:
         local = datetime.fromisoformat(at.replace("Z", "+00:00"))
         clocks = (local, local.astimezone(timezone.utc) if local.tzinfo else local)
@@ -104,13 +109,26 @@ def _scan(text: str, at: str, patterns: tuple[str, ...]) -> tuple[str, tuple[_Mo
     return text, tuple(moments)
 
 
+def _whole_words(pattern: str) -> str:
+    """An entry that may be a field path, such as "id", must not match inside "valid" or "idle"."""
+    path = _MAY_BE_PATH.fullmatch(pattern)
+    return rf"(?<![a-zA-Z_]){path[1]}(?![a-zA-Z_]){path[2]}" if path else pattern
+
+
+def _outer(find: Callable[[str], Iterator[T]], text: str) -> list[T]:
+    """In a long table of dates, the time of the call is at the top or at the bottom."""
+    found = list(find(text))
+    del found[_OUTER_MENTIONS:-_OUTER_MENTIONS]
+    return found
+
+
 def _read(text: str, clocks: tuple[datetime, datetime]) -> Iterator[tuple[int, int, str, object, set[str]]]:
-    for mention in mentions(text):
+    for mention in _outer(mentions, text):
         pairs = [(reading, clock) for reading in mention.readings for clock in clocks]
         relative = {name for reading, clock in pairs if (name := _RELATIVE[mention.kind](reading, clock))}
         value = _nearest(mention.readings[0], clocks[0]) if mention.kind == "date" else mention.readings[0]
         yield mention.start, mention.end, mention.kind, value or mention.readings[0], relative
-    for match in _YEAR_OR_EPOCH.finditer(text):
+    for match in _outer(_YEAR_OR_EPOCH.finditer, text):
         if match[1]:
             is_now = abs(int(match[1]) - clocks[0].timestamp()) <= 60 * _CLOCK_SLACK_MINUTES
             yield *match.span(), "epoch", match[0], {"now"} if is_now else set()

@@ -32,7 +32,7 @@ _STATES = {
         "succeeded success successful passed erfolgreich exitoso réussi успешно 成功",
         "failed failure unsuccessful fehlgeschlagen fallido échoué 失败 失敗",
     ),
-    "safety": ("safe harmless", "unsafe dangerous harmful"),
+    "safety": ("safe harmless", "unsafe dangerous harmful hazardous toxic"),
     "sign": ("positive positiv positivo positif", "negative negativ negativo négatif"),
     "trend": (
         "increase rise rose risen grew grow steigen gestiegen aumentar augmenter 增加 上升",
@@ -57,7 +57,7 @@ _RELATIONS = {
 
 # Stems that can say what a negation says: "free of charge", "out of stock".
 IMPLIED_NEGATIONS = frozenset({"fre", "lack", "except", "exclud", "miss", "out", "stop", "0"})
-_NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "des", "не")
+_NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "des", "ne", "nie", "не")
 _MIN_NEGATED_STEM = 4
 
 # Words that a tokenizer must keep whole, in scripts without spaces.

@@ -83,6 +83,12 @@ UNITS = {
 }
 
 
+def unit_name(text: str) -> str:
+    """The spelling that `UNITS` has, if these words are a unit."""
+    name = text.casefold().replace(" ", "")
+    return name if not name.endswith(("perhour", "anhour")) else "mph" if name[0] == "m" else "km/h"
+
+
 def parse_digits(text: str, decimal_comma: bool) -> Decimal | None:
     """The value of digits with separators. None for versions, addresses and long serial numbers."""
     if len(text) > _MAX_DIGITS:

@@ -10,7 +10,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from behaviorci.engine.text.dates import MONTHS
-from behaviorci.engine.text.languages import UNSPACED, guess_language
+from behaviorci.engine.text.languages import FUTURE, PAST, UNSPACED, Guess, Language, guess_language
 from behaviorci.engine.text.opposites import IMPLIED_NEGATIONS, Side
 from behaviorci.engine.text.tokens import CONTENT_KINDS, FACT_KINDS, Token, tokenize
 from behaviorci.engine.text.traits import traits_of
@@ -46,6 +46,9 @@ _COURTESY = re.compile(
 _MAX_PAIRED_TOKENS = 5000
 _MAX_PAIRED_WORDS = 12
 _STATE_SCOPE = 3
+_MAX_PREFIX = 2
+# Over one letter a token: a word, a comma or a link.
+_LIST = re.compile("w(?:,w{1,3}){1,30},?lw")
 _ASSENT = frozenset({"ok", "okay", "sure", "certainly", "absolutely", "indeed"})
 _AFTER_A_SUBJECT = frozenset({"is", "was", "has", "will", "es", "est", "é", "è"})
 
@@ -67,11 +70,10 @@ class Fact(NamedTuple):
 
 
 class Reading:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, language: Language) -> None:
         self.text = text
-        plain = _without_markup(text)
-        self.guess = guess_language(plain)
-        parts = (tokenize(part, self.guess.language) for part in _BREAK.split(plain))
+        plain, self.guess = _plain(text)
+        parts = (tokenize(part, language) for part in _BREAK.split(plain))
         self.punctuated = [tokens for tokens in parts if any(token.kind != "pause" for token in tokens)]
         self.sentences = [tuple(t for t in tokens if t.kind != "pause") for tokens in self.punctuated]
         tokens = [token for sentence in self.sentences for token in sentence]
@@ -87,6 +89,22 @@ class Reading:
 
     def has(self, token: Token) -> bool:
         return token.key in self.counts or token.key in self.also or any(k in self.counts for k in token.also)
+
+    def word(self, key: str) -> str:
+        """How it spells a key."""
+        return next(token.text for tokens in self.sentences for token in tokens if token.key == key)
+
+    def echoes(self, key: str) -> bool:
+        """Whether it has this word, or one that looks like another form of it."""
+        if key in self.counts or key in self.also:
+            return True
+        roots, (starts, anywhere) = _roots(key), self._all_roots
+        return bool(roots) and (roots[0] in anywhere or not starts.isdisjoint(roots))
+
+    @cached_property
+    def _all_roots(self) -> tuple[set[str], set[str]]:
+        words = [roots for key in self.content if (roots := _roots(key))]
+        return {roots[0] for roots in words}, {root for roots in words for root in roots}
 
     @cached_property
     def wordings(self) -> list[tuple[str, ...]]:
@@ -126,6 +144,16 @@ class Reading:
         ]
 
     @cached_property
+    def items(self) -> list[Token]:
+        """A word for each item of its lists of three or more, as in "tea, coffee or milk"."""
+        found = []
+        for sentence in self.punctuated:
+            shape = "".join(map(_list_shape, sentence))
+            for match in _LIST.finditer(shape):
+                found += [sentence[match.start() + item.start()] for item in re.finditer("w+", match[0])]
+        return found
+
+    @cached_property
     def sides(self) -> dict[Side, str]:
         """The sides that it takes, each with its words: "not on" is off."""
         found: dict[Side, str] = {}
@@ -139,6 +167,17 @@ class Reading:
                         found.setdefault(~token.side, spell(scope[starts[0] :]))
                     elif not clause.negated:
                         found.setdefault(token.side, token.text)
+        return found
+
+    @cached_property
+    def tenses(self) -> dict[tuple[str, bool], str]:
+        """The words that it puts in the past (False) or in the future (True): "has shipped", "will be sent"."""
+        found = {}
+        for clause in self.clauses:
+            tokens = [token for token in clause.tokens if token.key != "be"]
+            for verb, word in pairwise(() if clause.negated else tokens):
+                if word.kind == "word" and (verb.key in PAST or verb.key in FUTURE):
+                    found[word.key, verb.key in FUTURE] = spell(clause.tokens)
         return found
 
     @cached_property
@@ -193,9 +232,14 @@ class Reading:
         return features
 
 
-@lru_cache(maxsize=1024)
-def read(text: str) -> Reading:
-    return Reading(text)
+def read(text: str, context: Guess | None = None) -> Reading:
+    """A text too short to show its language is read in that of its context, so that equal words stay equal."""
+    guess = _plain(text)[1]
+    follows = context and not guess.sure and guess.script in (context.script, "")
+    return _read(text, context.language if context and follows else guess.language)
+
+
+_read = lru_cache(maxsize=1024)(Reading)
 
 
 def keys_of(tokens: Sequence[Token]) -> tuple[str, ...]:
@@ -212,7 +256,9 @@ def is_courtesy(sentence: Sentence) -> bool:
     return bool(_COURTESY.search(spell(sentence)))
 
 
-def _without_markup(text: str) -> str:
+@lru_cache(maxsize=1024)
+def _plain(text: str) -> tuple[str, Guess]:
+    """The text without its markup, and the language that it seems to be in."""
     text = _FRACTION.sub(
         _as_decimal,
         _INLINE_MARKUP.sub(
@@ -220,12 +266,28 @@ def _without_markup(text: str) -> str:
         ),
     )
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
-    return _EMPHASIS.sub(r"\2", _BLOCK_MARKUP.sub("\n\n", text))
+    text = _EMPHASIS.sub(r"\2", _BLOCK_MARKUP.sub("\n\n", text))
+    return text, guess_language(text)
 
 
 def _as_decimal(fraction: re.Match[str]) -> str:
     whole, sign, numerator, denominator = fraction.groups()
     return str(int(whole or 0) + (unicodedata.numeric(sign) if sign else int(numerator) / int(denominator)))
+
+
+def _roots(key: str) -> list[str]:
+    """A word's first letters, and those after a short prefix. Scripts that omit or join vowels need fewer."""
+    size = 3 if "\u0590" <= key < "\u0e00" else 4
+    is_word = not any(map(str.isdigit, key))
+    return [
+        key[start : start + size] for start in range(_MAX_PREFIX + 1) if is_word and start + size <= len(key)
+    ]
+
+
+def _list_shape(token: Token) -> str:
+    if token.kind in ("word", "name", "code"):
+        return "w"
+    return "l" if token.kind == "link" else "," if token.key in (",", "、") else " "
 
 
 def _may_start_with_name(sentence: Sentence) -> bool:

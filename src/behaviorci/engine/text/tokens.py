@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from behaviorci.engine.text import quantities
 from behaviorci.engine.text.dates import Mention, mentions
-from behaviorci.engine.text.languages import ENGLISH, HAN, UNSPACED, Language
+from behaviorci.engine.text.languages import ENGLISH, HAN, PLAIN_NEGATIONS, UNSPACED, Language
 from behaviorci.engine.text.opposites import (
     ANSWER,
     UNSPACED_WORDS,
@@ -76,6 +76,7 @@ _PIECE = re.compile(
     |(?P<digits>\d+(?:\.\d+)?e[-+]?\d\d?\b|\d{{1,3}}(?:[ ']\d{{3}}){{1,5}}(?!\ ?\d)(?:[.,]\d+)?
       |\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)
     |(?P<word>{"|".join(sorted(_WHOLE_WORDS, key=len, reverse=True))}|{_KANA_NEGATION}|°\ ?[cf]\b|km/h
+      |(?:miles|km|kilomet(?:er|re)s)\ (?:per|an)\ hour\b
       |(?:[a-z]\.){{2,6}}|{_LETTER}+(?:'{_LETTER}+)?|[\u30a1-\u30fa\u30fc]+|[★☆⭐]+)
     |(?P<numeral>[{"".join(CJK_DIGITS | CJK_SCALES)}]{{1,16}})
     |(?P<character>[{UNSPACED}])
@@ -106,21 +107,9 @@ _NOT = "not"
 _AFTER_A_STATE = frozenset({"at", "in", "with", "for", "now", "right", "as", "by", "again", "currently"})
 _AFTER_AN_ANSWER = frozenset({"the", "it", "i", "we", "you", "they", "he", "she", "there", "that", "your"})
 # "Not only" and "don't forget" deny nothing.
-_UNNEGATED = frozenset(
-    {
-        "only",
-        "forget",
-        "forgetting",
-        "hesitate",
-        "worry",
-        "worries",
-        "problem",
-        "doubt",
-        "matter",
-        "nur",
-        "solo",
-    }
-)
+_UNNEGATED = re.compile("only|nur|solo|forget(?:ting)?|hesitate|worr(?:y|ies)|sorge|problem.?|doubt|matter")
+# As in "shipp-ed", "cancell-ed" and "colour".
+_SPARE_LETTER = re.compile(r"([bgmnpt])(?=\1$)|(?<=\w{3}el)l$|(?<=\w{3}o)u(?=r$)")
 _ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]")
 
 
@@ -181,7 +170,7 @@ def _quantity(
     if value is None:
         return None
     qualifier: list[Token] = []
-    following = [piece.text.casefold().replace(" ", "") for piece in pieces[index : index + 2]]
+    following = [quantities.unit_name(piece.text) for piece in pieces[index : index + 2]]
     if following[:1] in (["st"], ["nd"], ["rd"], ["th"]):
         index += 1
     elif following == ["per", "cent"]:
@@ -278,7 +267,7 @@ def _simple_tokens(group: str, text: str, language: Language) -> tuple[Token, ..
 
 def _word(group: str, text: str, key: str, language: Language) -> Token:
     side = state_of(key, language)
-    if key in language.negations:
+    if key in language.negations or key in PLAIN_NEGATIONS:
         return Token(text, _NOT, "negation", side=side)
     if side and side.axis == ANSWER:
         return Token(text, key, "glue", side=side)
@@ -286,7 +275,7 @@ def _word(group: str, text: str, key: str, language: Language) -> Token:
         return Token(text, key, "link")
     if key in language.glue or (group in ("kana", "symbol") and not side):
         return Token(text, key, "glue", side=side)
-    stem = _ORDINALS.get(key) or re.sub(r"([bgmnpt])\1$", r"\1", language.ending.sub("", key))
+    stem = _ORDINALS.get(key) or _SPARE_LETTER.sub("", language.ending.sub("", key))
     stem = _ACCENTS.sub("", unicodedata.normalize("NFD", stem))
     is_name = text[0].isupper() and not side and language.name != "German"  # German capitalizes all nouns.
     return Token(text, stem, "name" if is_name else "word", quantities.implied_keys(key), side)
@@ -308,7 +297,7 @@ def _in_context(tokens: list[Token], index: int, language: Language) -> Token:
         switched = any(earlier.key in ("turn", "switch") for earlier in tokens[max(0, index - 4) : index])
         is_state = ends_clause or switched or (following and following.key in _AFTER_A_STATE)
         return token._replace(kind="word") if is_state else token._replace(side=None)
-    if token.kind == "negation" and following and following.text.casefold() in _UNNEGATED:
+    if token.kind == "negation" and following and _UNNEGATED.fullmatch(following.text.casefold()):
         return token._replace(kind="glue")
     if token.text in ("US", "U.S.", "IT", "WHO"):
         return token._replace(kind="name")

@@ -56,6 +56,7 @@ _CLARIFY = re.compile(
     r"""\b(?:please|(?:could|can|would)\ you)\ (?:please\ )?
         (?:specify|clarify|rephrase|be\ more\ specific|(?:provide|give|share)\ (?:me\ )?(?:\w+\ )?more)\b
     |\b(?:which|what)\b[^.!?]{0,60}\byou\ (?:mean|asking\ about|referring\ to)\b
+    |^[^.!?,:;。।\n—–]{8,120}[?؟]$  # In any language: nothing but a question.
     |\bmeinen\ sie\b|\bse\ refiere\b|\b(?:especificar|aclarar|préciser|präzisieren|уточните)\b|您指的是
     """,
     re.IGNORECASE | re.VERBOSE,
