@@ -229,6 +229,11 @@ REWORDED = {
     "working shown": ("The final price is $54.", "The final price is $60 - $6 = $54."),
     "a later figure": ("The total is $54.", "The total is $54, which saves you $6."),
     "list item renamed": ("Expect fever, cough and fatigue.", "Signs:\n- Cough\n- Fever\n- Tiredness"),
+    "time and place": ("You meet Omar at 7:00 PM at Harbor Grill.", "You meet Omar at Harbor Grill at 7:00 PM."),
+    "another detail": (
+        "Revenue at the firm rose 12% in the third quarter.",
+        "Revenue at the firm rose 12% in Q3, driven by annual subscriptions.",
+    ),
     "offer": ("The alarm is on.", "The alarm is on. Shall I turn it off?"),
     "Korean endings": ("예약이 확정되었습니다.", "네, 예약을 확정해 드렸어요."),
     "Swedish that looks Dutch": ("Din bokning är bekräftad.", "Klart! Din bokning är nu bekräftad."),

@@ -87,6 +87,8 @@ class _Edit:
         for first, second in product(range(1, min(len(before), _MAX_HUNK_WORDS + 1)), repeat=2):
             between = before[first:-second]
             if first + second <= len(before) and after == before[-second:] + between + before[:first]:
+                if self._head and between == (self._old[self._head - 1].key,):
+                    return None  # "At noon at home" is "at home at noon".
                 gap = punctuated[positions[second - 1] + 1 : positions[second + len(between)]]
                 roles = self._before[:first], self._before[-second:]
                 if not (_in_call(punctuated[: positions[0]]) or _order_counts(roles[0], gap, roles[1])):
@@ -106,7 +108,7 @@ class _Edit:
             return None
         # Where words are only swapped, it is enough that the samples phrased this way agree on them.
         alike = self._baseline
-        only_swaps = len(hunks) <= _MAX_HUNKS and all(hunk.old and hunk.new for hunk in hunks)
+        only_swaps = len(hunks) <= _MAX_HUNKS and all(len(hunk.old) == len(hunk.new) for hunk in hunks)
         if only_swaps and 2 * equal >= len(self._old) and not alike.shares_a_side(self._sample):
             alike = alike.phrased_with(set(keys_of(self._old)) & set(keys_of(self._new)))
         real = [hunk for hunk in hunks if not _varies_anyway(hunk, alike)]
@@ -150,6 +152,8 @@ class _Edit:
         if all({token.kind for token in _content(side)} == {"number"} for side in (hunk.old, hunk.new)):
             # The other may be in the text already, counting something else.
             return bool(_content(lost + gained))
+        if not _only_names(hunk) and abs(_words(_content(hunk.old)) - _words(_content(hunk.new))) > 1:
+            return False  # One detail gave way to another, which is no swap.
         pairs = list(product(_content(lost), _content(gained)))
         if any(old.agrees_with(new) for old, new in pairs) or _letters(hunk.old) == _letters(hunk.new):
             return False
