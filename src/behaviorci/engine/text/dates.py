@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 _MONTH_NAMES = (
@@ -61,11 +62,20 @@ class Mention:
 
 
 def _any_of(names: Iterable[str]) -> str:
-    return "(?:" + "|".join(sorted(names, key=len, reverse=True)) + ")"
+    """Grouped by first letter, since a flat list would be tried in full at every word."""
+    groups = groupby(sorted(names, key=lambda name: (name[0], -len(name))), key=lambda name: name[0])
+    return (
+        "(?:"
+        + "|".join(f"{first}(?:{'|'.join(name[1:] for name in group)})" for first, group in groups)
+        + ")"
+    )
 
 
 _LETTER = "a-zà-ÿа-я"
 _MONTH = rf"{_any_of(MONTHS)}(?![{_LETTER}])"
+_BEFORE_A_NUMBER = (
+    r"\w{3,10}[.,]?\ +(?:the\ |de\ )?\d"  # A quick test that spares most words the month names.
+)
 _ORDINAL = r"(?:st|nd|rd|th|er|º)?"
 _MERIDIEM = r"[ap](?:m\b|\.m\b\.?)"
 _MENTION = re.compile(
@@ -77,11 +87,12 @@ _MENTION = re.compile(
       | (?P<first>\d\d?)(?P<s2>[-/.])(?P<second>\d\d?)(?P=s2)(?P<y4>\d{{4}}|(?<=/)\d\d)(?!\d|[./]\d)
       | (?P<d5>\d\d?){_ORDINAL}\.?[ -](?:of\ |de\ )?(?P<m5>{_MONTH})(?:\.?,?[ -](?:de\ )?(?P<y5>\d{{4}})\b)?
     )
-    | (?P<m6>{_MONTH})\.?\ +(?:the\ )?(?P<d6>\d\d?){_ORDINAL}\b(?![:,.]\d\d(?!\d\d))(?:,?\ (?P<y6>\d{{4}})\b)?
-    | (?P<month>{_MONTH})(?=,?\ (?:de\ )?\d{{4}}\b)
+    | (?={_BEFORE_A_NUMBER})(?P<m6>{_MONTH})\.?\ +(?:the\ )?
+      (?P<d6>\d\d?){_ORDINAL}\b(?![:,.]\d\d(?!\d\d))(?:,?\ (?P<y6>\d{{4}})\b)?
+    | (?={_BEFORE_A_NUMBER})(?P<month>{_MONTH})(?=,?\ (?:de\ )?\d{{4}}\b)
     | (?P<weekday>{_any_of(_LONG_WEEKDAYS)}|(?-i:{_any_of(_SHORT_WEEKDAYS)}))(?![{_LETTER}])
     )
-    | (?<!\d)(?<!\d[.,:])(?P<hour>[0-2]?\d)(?:
+    | (?=\d)(?<!\d)(?<!\d[.,:])(?P<hour>[0-2]?\d)(?:
       :(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d+)?)?(?!\d)(?:Z\b|(?<=:\d\d:\d\d)[+-]\d\d:?\d\d|(?<=\d{{3}})[+-]\d\d:?\d\d)?
       | [時时点](?P<cjk_minute>[0-5]?\d)分
       | (?=\s?(?:{_MERIDIEM}|o'clock|uhr\b))
