@@ -3,11 +3,11 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from support.fake_github import TOKEN
 from support.git import git
+from support.programs import program
 from support.shop import SLOW_REFUNDS, app
 from support.workflow import Repository, write_files
 
@@ -79,7 +79,7 @@ def test_dependencies_are_found_and_ours_stay_out(repo, files):
 
 
 def test_a_lock_file_is_followed(repo, tmp_path):
-    uv = Path(sys.executable).with_name("uv")
+    uv = program("uv")
     pinned = PROJECT + 'requires-python = ">=3.10"\n[project.optional-dependencies]\ntest = ["six"]\n'
     write_files(tmp_path / "locking", {"pyproject.toml": pinned})
     locking = [uv, "lock", "--python", sys.executable, "--upgrade-package=six==1.16.0"]

@@ -3,11 +3,10 @@
 import re
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from support.git import git
+from support.programs import program
 from support.workflow import ACTION, PROJECT, write_files
 
 MANUAL = (PROJECT / "docs/action.md").read_text()
@@ -44,7 +43,7 @@ def test_every_workflow_passes_actionlint(tmp_path):
 
 
 def test_the_dockerfile_passes_hadolint():
-    command = [Path(sys.executable).with_name("hadolint"), PROJECT / "Dockerfile"]
+    command = [program("hadolint"), PROJECT / "Dockerfile"]
     linted = subprocess.run(command, capture_output=True, text=True)
     assert linted.returncode == 0, linted.stdout
 
