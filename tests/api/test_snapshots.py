@@ -54,3 +54,9 @@ def test_a_bad_database_changes_no_baseline_and_hides_no_failure(path, fault):
 def test_snapshots_are_for_text(path):
     verdict = check(path, cycle(0.5))
     assert (verdict.status, verdict.calls) == ("error", 1) and "n=N" in verdict.reason
+
+
+def test_one_stray_error_is_replaced_and_more_are_an_error(path):
+    check(path, cycle(REFUND))
+    assert check(path, cycle(TimeoutError(), REFUND)).status == "pass"
+    assert check(path, cycle(TimeoutError(), TimeoutError(), REFUND)).status == "error"

@@ -191,8 +191,9 @@ class CaseRun:
 
     def _snapshot(self, trial: Trial) -> Verdict | int:
         size, tally = self._settings.samples or 1, self._tally
-        if tally.errors >= max(size, _OUTAGE_CALLS):
-            raise BehaviorError(f"{tally.errors} of {tally.calls} calls failed")
+        # With no statistics, errors get the rule of a recording, and one stray is always allowed.
+        if tally.errors > max(1, size / 4):
+            raise BehaviorError(f"{tally.errors} of {tally.calls} calls failed: {tally.latest_error}")
         if tally.valid < size:
             return size - tally.valid
         history = self._context.database.passing_scores(trial.id, digest(trial.baseline.centroid))
