@@ -6,7 +6,7 @@ from textwrap import indent
 from behaviorci.core.results import BaselineEdit, Problem, Results
 from behaviorci.core.verdicts import Verdict
 from behaviorci.report import summary
-from behaviorci.report.case import ATTENTION, facts, is_reworded, movement, reason, remarks, would_catch
+from behaviorci.report.case import ATTENTION, facts, movement, reason, remarks, would_catch
 from behaviorci.report.diff import case_diff
 from behaviorci.report.plain import excerpt, label, log_safe, one_line
 from behaviorci.report.unified import unified
@@ -49,7 +49,7 @@ def explain(verdict: Verdict) -> str:
 
 
 def _title(case: Verdict) -> str:
-    status = "reworded" if is_reworded(case) else case.status.upper() if case.red else case.status
+    status = case.status.upper() if case.red else case.status
     why = reason(case)
     if (caught := would_catch(case)) and caught not in why:
         why = f"{why} (would catch {caught})".lstrip()
