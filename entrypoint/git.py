@@ -43,11 +43,6 @@ def git(folder: Path, *arguments: str, config: Mapping[str, str] | None = None) 
     return done.stdout
 
 
-def top_level(folder: Path) -> Path:
-    """The top of the repository; the folder itself if it is in none."""
-    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder)
-
-
 def with_config(variables: Mapping[str, str], config: Mapping[str, str]) -> dict[str, str]:
     """Variables that also carry git settings. Unlike arguments, they do not show in process listings."""
     first = int(variables.get("GIT_CONFIG_COUNT") or 0)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from behaviorci.core.files import write_atomically
 from behaviorci.core.results import Results, write_results
+from behaviorci.core.settings import repository_top
 from behaviorci.github.api import Api
 from behaviorci.github.context import Context
 from behaviorci.github.history import outcome_of
@@ -19,7 +20,6 @@ from behaviorci.report.gfm import prose
 from behaviorci.report.html import html_report
 from behaviorci.report.text import text_report
 from entrypoint.environment import user_variables
-from entrypoint.git import top_level
 from entrypoint.inputs import Inputs
 from entrypoint.ownership import hand_back
 from entrypoint.processes import Supervisor
@@ -42,7 +42,7 @@ class Job:
 
     @cached_property
     def top(self) -> Path:
-        return top_level(self.inputs.folder)
+        return repository_top(self.inputs.folder)
 
     @cached_property
     def suite(self) -> Suite:

@@ -16,13 +16,13 @@ from typing import Any
 from behaviorci.core.baselines import BASELINE_FOLDER
 from behaviorci.core.database import DATABASE_PATH, Database, history_points
 from behaviorci.core.errors import BehaviorError
-from behaviorci.core.results import Results
+from behaviorci.core.results import Results, now
 from behaviorci.core.samples import HIGHER_BETTER, SignalSpec
 from behaviorci.core.settings import Settings, find_root, load_settings
 from behaviorci.core.store import BaselineStore
 from behaviorci.core.verdicts import Verdict
 from behaviorci.report.text import explain, text_report
-from behaviorci.sampling.context import RunContext, now
+from behaviorci.sampling.context import RunContext
 from behaviorci.sampling.definition import Definition
 from behaviorci.sampling.drawing import draw
 from behaviorci.sampling.engine_link import engine

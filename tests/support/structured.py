@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from behaviorci.core.baselines import Baseline
 from behaviorci.core.samples import OUTPUT, Sample, SignalSpec
 from behaviorci.core.settings import Settings
-from behaviorci.engine.assess import Trial, assess
+from behaviorci.core.trial import Trial
+from behaviorci.engine.assess import assess
 
 RECORDED = datetime.fromisoformat("2031-03-04T09:15:00+02:00")
 

@@ -5,11 +5,10 @@ import heapq
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timezone
 
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.redaction import Redactor
-from behaviorci.core.results import Results
+from behaviorci.core.results import Results, now
 from behaviorci.core.samples import HIGHER_BETTER, LOWER_BETTER, Polarity, SignalSpec, mean
 from behaviorci.core.settings import Settings
 from behaviorci.core.verdicts import STATUSES, Status, Verdict
@@ -39,7 +38,7 @@ def compare_runs(base: Run, candidate: Run, settings: Settings, choices: Choices
         settings,
         len(comparison.metrics),
         notes=comparison.notes(),
-        created=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        created=now(),
     )
 
 

@@ -12,8 +12,7 @@ from behaviorci.core.samples import HIGHER_BETTER, SignalSpec, mean, valid
 from behaviorci.core.trial import Trial
 from behaviorci.engine.evidence import normal_score
 from behaviorci.engine.schedule import schedule
-from behaviorci.engine.scores import RELATIVE_FLOOR
-from behaviorci.engine.signal import RATE_FLOOR
+from behaviorci.engine.signal import effect_floor
 from behaviorci.importers.run import find_metric
 from behaviorci.report.plain import count, label, number
 
@@ -73,9 +72,7 @@ class _Subject:
         return f"{label(self.spec.name)} {'falls' if falls else 'rises'} from {before} to {after}"
 
     def floor(self) -> float:
-        if self.trial.settings.min_effect is not None:
-            return self.trial.settings.min_effect
-        return RELATIVE_FLOOR * abs(self.mean) if self.spec.kind == "score" else RATE_FLOOR
+        return effect_floor(self.trial.settings, self.mean if self.spec.kind == "score" else None)
 
     def sizing(self) -> dict[str, Any]:
         """The settings that aim the gate at this regression. `detect` is a little under it, to stop late."""

@@ -76,14 +76,14 @@ def init(workflow: bool) -> None:
 
     It runs as it is, without an API key. Files that exist are left alone.
     """
-    from behaviorci.core.settings import find_root
+    from behaviorci.core.settings import find_root, repository_top
 
     root = find_root(Path.cwd())
     test = _test_folder(root) / "test_behavior.py"
     _create(test, _STARTER)
     if workflow:
         # GitHub reads workflows only at the top of the repository.
-        top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+        top = repository_top(root)
         inside = json.dumps(root.relative_to(top).as_posix(), ensure_ascii=False)
         folder = "" if top == root else f"          working-directory: {inside}\n"
         _create(top / ".github" / "workflows" / "behaviorci.yml", _WORKFLOW.format(folder=folder))

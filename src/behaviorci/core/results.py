@@ -3,6 +3,7 @@
 import dataclasses
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Literal
 
@@ -122,6 +123,10 @@ class Results:
             dataclasses.replace(case, settings=case.settings.updated(option)) for case in self.cases
         )
         return dataclasses.replace(self, cases=cases, settings=self.settings.updated(option))
+
+
+def now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
 def write_results(results: Results, path: Path) -> None:

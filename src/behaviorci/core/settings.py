@@ -97,6 +97,11 @@ def find_root(start: Path) -> Path:
     return next((folder for folder in folders if any((folder / mark).exists() for mark in marks)), start)
 
 
+def repository_top(folder: Path) -> Path:
+    """The folder itself if it is in no repository."""
+    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder)
+
+
 def load_settings(root: Path) -> Settings:
     """From the nearest pyproject.toml in the repository: pytest's rootdir may be a folder of tests."""
     for folder in (root, *root.parents):

@@ -22,8 +22,6 @@ from behaviorci.engine.schedule import CASE_SHARE, FIRST_SAMPLES, Schedule, sche
 from behaviorci.engine.signal import Signal, Sizing
 from behaviorci.engine.signals import build_signals, error_signal
 
-__all__ = ["Trial", "assess", "assess_once"]
-
 
 def assess(trial: Trial) -> Verdict | int:
     """The verdict, or how many more samples to draw."""
@@ -58,9 +56,11 @@ class _Look:
         self._trial, self._plan, self._finished, self._paired = trial, plan, finished, paired
         self._old, self._new = valid(trial.baseline.samples), valid(trial.draws)
         sizing = Sizing(trial.settings, plan.last_level, plan.cap)
-        self._signals: list[Signal] = [paired] if paired else []
+        self._signals: list[Signal]
         if paired is None:
             self._signals = build_signals(trial.baseline.signals, self._old, self._new, sizing)
+        else:
+            self._signals = [paired] if len(paired) else []
         self._errors = error_signal(trial.baseline.samples, trial.draws[: plan.cap], sizing)
         self._below_floor = below_floor(trial.baseline.signals, self._new, trial.settings.min_score)
         self._is_rerun = any(attempt.z is not None for attempt in trial.earlier)
@@ -84,8 +84,8 @@ class _Look:
         return None
 
     def conclude(self) -> Verdict:
-        for reason in self._below_floor.values():
-            return self._trial.verdict("fail", reason, rule=True)
+        if self._below_floor:
+            return self._trial.verdict("fail", next(iter(self._below_floor.values())), rule=True)
         if not self._new:
             return self._trial.verdict("error", "there is no valid sample")
         if evidence := self._evidence([*self._signals, *self._errors]):

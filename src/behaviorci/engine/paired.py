@@ -10,8 +10,8 @@ from behaviorci.core.settings import Settings
 from behaviorci.core.verdicts import Change
 from behaviorci.engine.exact import Floats, midranks
 from behaviorci.engine.rates import severity
-from behaviorci.engine.scores import RELATIVE_FLOOR, cap_outliers, number, outliers_hide_harm, t_margin
-from behaviorci.engine.signal import RATE_FLOOR
+from behaviorci.engine.scores import cap_outliers, number, outliers_hide_harm, t_margin
+from behaviorci.engine.signal import effect_floor
 
 _MOST_COUNTED = 200
 
@@ -45,11 +45,10 @@ class PairedSignal:
             differences, remark = capped, " (outliers capped)"
         effect = float(differences.mean())
         margin = t_margin(float(differences.std(ddof=1)) / math.sqrt(count), count - 1) if count > 1 else 0.0
-        means = (usual := float((cap_outliers(self._old) if remark else self._old).mean())), usual + effect
+        usual = float((cap_outliers(self._old) if remark else self._old).mean())
+        means = usual, usual + effect
         before, after = (f"{value:.0%}" if spec.kind == "rate" else number(value) for value in means)
-        floor = self._settings.min_effect
-        if floor is None:
-            floor = RATE_FLOOR if spec.kind == "rate" else RELATIVE_FLOOR * abs(means[0])
+        floor = effect_floor(self._settings, None if spec.kind == "rate" else usual)
         return Change(
             spec.name,
             spec.kind,

@@ -7,7 +7,7 @@ from functools import lru_cache
 from behaviorci.core.samples import HIGHER_BETTER, Polarity
 from behaviorci.core.verdicts import Change
 from behaviorci.engine.exact import fisher_drop
-from behaviorci.engine.signal import RATE_FLOOR, Sizing
+from behaviorci.engine.signal import Sizing, effect_floor
 
 DETECT_SHARE = 0.5
 # How much likelier "unchanged" must be than the `detect` drop before sampling stops.
@@ -30,7 +30,7 @@ class RateSignal:
         self._good_old, self._good_new = (
             (hits if good else count - hits, count) for hits, count in (self._old, self._new)
         )
-        self._floor = RATE_FLOOR if sizing.settings.min_effect is None else sizing.settings.min_effect
+        self._floor = effect_floor(sizing.settings)
 
     def settled(self) -> bool:
         usual, dropped = self._hypotheses()

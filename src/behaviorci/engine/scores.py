@@ -11,10 +11,9 @@ from behaviorci.core.samples import HIGHER_BETTER, Polarity
 from behaviorci.core.verdicts import Change
 from behaviorci.engine.exact import Floats, midranks, permutation_drop
 from behaviorci.engine.rates import PASS_ODDS, severity
-from behaviorci.engine.signal import Sizing
+from behaviorci.engine.signal import Sizing, effect_floor
 
 DETECT_DEVIATIONS = 1.5
-RELATIVE_FLOOR = 0.03
 
 # One sample's say in the decision to stop, in standard deviations: a lucky outlier must not hide a drop,
 # and an unlucky one must not cost forty calls.
@@ -37,8 +36,7 @@ class ScoreSignal:
         self._sign = 1.0 if polarity == HIGHER_BETTER else -1.0
         self._old, self._new = np.asarray(old, dtype=np.float64), np.asarray(new, dtype=np.float64)
         self._mean, deviation = _mean_and_deviation(cap_outliers(self._old))
-        given = self._settings.min_effect
-        self._floor = RELATIVE_FLOOR * abs(self._mean) if given is None else given
+        self._floor = effect_floor(self._settings, self._mean)
         wanted = self._settings.detect.get("score", DETECT_DEVIATIONS)
         self._drop = max(wanted * deviation, self._floor, 1e-12 * abs(self._mean), 1e-150)
         self._deviation = max(deviation, self._drop / max(wanted, DETECT_DEVIATIONS))

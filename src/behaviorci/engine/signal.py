@@ -7,6 +7,14 @@ from behaviorci.core.settings import Settings
 from behaviorci.core.verdicts import Change
 
 RATE_FLOOR = 0.10
+RELATIVE_FLOOR = 0.03
+
+
+def effect_floor(settings: Settings, usual_score: float | None = None) -> float:
+    """The smallest change that counts: of a score with this baseline mean, or else of a rate."""
+    if settings.min_effect is not None:
+        return settings.min_effect
+    return RATE_FLOOR if usual_score is None else RELATIVE_FLOOR * abs(usual_score)
 
 
 @dataclass(frozen=True)

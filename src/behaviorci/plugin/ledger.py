@@ -10,13 +10,13 @@ from behaviorci.core.database import history_points
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.files import require_replaceable
 from behaviorci.core.redaction import Redactor
-from behaviorci.core.results import Problem, Results, write_results
+from behaviorci.core.results import Problem, Results, now, write_results
 from behaviorci.core.verdicts import SUITE, Source, Verdict
 from behaviorci.plugin.entry import Watch
 from behaviorci.plugin.messages import Manifest, qualified, take_message
 from behaviorci.plugin.options import Options, usage_errors
 from behaviorci.report.text import explain, text_report
-from behaviorci.sampling.context import git, now
+from behaviorci.sampling.context import git
 from behaviorci.sampling.engine_link import engine
 
 _DETAILS_LENGTH = 4000

@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
 from functools import cached_property
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen  # By name, so that a test which mocks subprocess leaves us alone.
@@ -17,10 +16,6 @@ from behaviorci.core.redaction import Redactor
 from behaviorci.core.store import BaselineStore
 
 _PROGRESS_SECONDS = 5
-
-
-def now() -> str:
-    return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
 def git(root: Path, *arguments: str) -> str:

@@ -2,10 +2,11 @@
 
 from behaviorci.core.baselines import Baseline, Centroid
 from behaviorci.core.errors import BehaviorError
+from behaviorci.core.results import now
 from behaviorci.core.samples import HIGHER_BETTER, OUTPUT, SignalSpec, valid
 from behaviorci.core.settings import Settings
 from behaviorci.core.snapshots import STARTING_SCORES, cosine
-from behaviorci.sampling.context import RunContext, now
+from behaviorci.sampling.context import RunContext
 from behaviorci.sampling.definition import Definition
 from behaviorci.sampling.engine_link import engine
 from behaviorci.sampling.tally import Tally

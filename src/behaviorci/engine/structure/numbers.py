@@ -10,7 +10,8 @@ from behaviorci.core.samples import HIGHER_BETTER, LOWER_BETTER
 from behaviorci.core.verdicts import Change
 from behaviorci.engine.evidence import SUSPICION
 from behaviorci.engine.exact import Floats
-from behaviorci.engine.scores import DETECT_DEVIATIONS, RELATIVE_FLOOR, ScoreSignal, number
+from behaviorci.engine.scores import DETECT_DEVIATIONS, ScoreSignal, number
+from behaviorci.engine.signal import RELATIVE_FLOOR
 from behaviorci.engine.structure.columns import STABLE, Column, sample_set
 from behaviorci.engine.structure.comparison import STRICT_BAR, Comparison
 

@@ -11,7 +11,7 @@ import numpy as np
 from behaviorci.core.verdicts import Change
 from behaviorci.engine.exact import fisher_drop
 from behaviorci.engine.rates import DETECT_SHARE, rate_difference, severity
-from behaviorci.engine.signal import RATE_FLOOR, Sizing
+from behaviorci.engine.signal import Sizing, effect_floor
 from behaviorci.engine.text.consensus import Finding, quoted
 from behaviorci.engine.text.embedding import centroid
 from behaviorci.engine.text.evidence import token_pvalue, topic_pvalue
@@ -33,7 +33,7 @@ class TextSignal:
     def __init__(self, name: str, old: Sequence[str], new: Sequence[str], sizing: Sizing) -> None:
         self._name, self._old, self._new, self._settings = name, tuple(old), tuple(new), sizing.settings
         self._nothing_differs = not old or not new or len({*old, *new}) == 1
-        self._floor = RATE_FLOOR if self._settings.min_effect is None else self._settings.min_effect
+        self._floor = effect_floor(self._settings)
         wanted = self._settings.detect.get("rate", DETECT_SHARE)
         self._detect = min(max(wanted, self._floor), _MAX_DETECT_SHARE)
 
