@@ -194,3 +194,10 @@ def test_function_api_cases_join_the_results(project):
         "--behaviorci-update", BROKEN="1", **planned(project, Plan(only={first: "test_app.py::test_first"}))
     )
     assert project.run(BROKEN="1").statuses == {first: "pass", second: "pass", "tolerated": "skipped"}
+
+
+def test_a_run_that_another_plugin_stops_is_red_everywhere(project):
+    project.record(HANGS)
+    project.write("def pytest_runtest_teardown(item): item.session.shouldstop = 'out of time'", "conftest.py")
+    run = project.run()
+    assert (run.code, run.results.red, run.results.counts) == (2, True, {"pass": 1, "error": 3})

@@ -58,7 +58,8 @@ class Ledger:
         """Once no more verdicts can arrive; `stopped` is what ended the run early."""
         options = self._options
         # -x and collection errors stop a run that is red already; anything else cuts it short.
-        cut_short = stopped is not None and type(stopped).__name__ not in ("Failed", "Interrupted")
+        on_failure = bool(self._watch.failures) and type(stopped).__name__ in ("Failed", "Interrupted")
+        cut_short = stopped is not None and not on_failure
         cases = self._named_apart() + self._unfinished(cut_short, crashed=stopped is None)
         problems = self._problems(cases)
         if cut_short:
