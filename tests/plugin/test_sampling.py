@@ -283,12 +283,27 @@ def test_an_unrelated_run_loads_and_writes_nothing(project):
         "behaviorci",
         "behaviorci.plugin",
         "behaviorci.plugin.entry",
+        "behaviorci.plugin.importing",
         "behaviorci.plugin.sightings",
         "behaviorci.sampling",
         "behaviorci.sampling.host",
     ]
     assert f"loaded {light}" in run.output
     assert "BehaviorCI" not in run.output and not (project.folder / ".behaviorci").exists()
+
+
+def test_pytest_rewrites_the_tests_assertions_and_none_of_our_modules(project):
+    project.write("""
+        import sys
+
+        @behavior("score")
+        def test_score():
+            assert type(__loader__).__name__ == "AssertionRewritingHook"
+            assert type(sys.modules["behaviorci.sampling.loop"].__loader__).__name__ == "SourceFileLoader"
+            return 0.9
+    """)
+    (project.folder / "conftest.py").write_text('import pytest\npytest.register_assert_rewrite("behaviorci")')
+    assert project.run().statuses == {"score": "recorded"}
 
 
 def test_the_engine_answers_through_a_pipe(project):

@@ -50,7 +50,10 @@ class BaselineStore:
     def get(self, path: Path, case_id: str) -> Baseline | None:
         # The group's file comes first: if another run converts it meanwhile, the case's own file is there.
         old, own = self._decoded(path, case_id), case_file(path, case_id)
-        new = None if own == path else self._decoded(own, case_id)
+        if own == path:
+            return old
+        new = self._decoded(own, case_id)
+        self._files.pop(own, None)  # A run decodes each case once, and need not hold its JSON as well.
         if old and new and old != new:
             raise TwoBaselinesError(
                 f"{path} and {own} hold different baselines of {case_id!r}, as after a merge or a git restore."

@@ -69,7 +69,7 @@ def feature_pvalue(present: NDArray[np.bool_], old_count: int) -> float | None:
 def permutation_drop(old: Floats, new: Floats) -> float:
     """The chance that a random split of all the values leaves the new side with a sum this low."""
     pooled = np.concatenate((old, new))
-    levels = np.unique(pooled)
+    levels = _levels(pooled)
     if len(levels) <= 2:
         top = levels[-1]
         return fisher_drop(int((old == top).sum()), len(old), int((new == top).sum()), len(new))
@@ -103,9 +103,14 @@ def midranks(values: Floats) -> Floats:
     return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[which])
 
 
+def _levels(values: Floats) -> Floats:
+    """The different values, in order. Asked for nothing more, np.unique would import all of numpy.ma."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def _on_grid(scaled: Floats) -> Integers:
     """Round values from 0 to 1 to integers. It ignores which side a value is on, so the test stays exact."""
-    steps = 1 / np.diff(np.unique(scaled)).min()
+    steps = 1 / np.diff(_levels(scaled)).min()
     on_lattice = steps <= _FINEST_LATTICE and np.allclose(scaled * steps, np.rint(scaled * steps))
     return np.asarray(np.rint(scaled * (steps if on_lattice else _GRID)), dtype=np.int64)
 
@@ -116,7 +121,7 @@ def _three_moment_tail(scaled: Floats, drawn: int) -> float:
     spread = drawn * (total - drawn) / (total - 1)
     deviation = math.sqrt(spread * float(np.mean(centered**2)))
     third = spread * (total - 2 * drawn) / (total - 2) * float(np.mean(centered**2 * centered))
-    continuity = float(np.diff(np.unique(scaled)).min()) / 2
+    continuity = float(np.diff(_levels(scaled)).min()) / 2
     return pearson_tail((float(centered[-drawn:].sum()) + continuity) / deviation, third / deviation**3)
 
 

@@ -50,12 +50,11 @@ class ScoreSignal:
 
     def change(self) -> Change:
         old, new = self._pooled[: len(self._old)], self._pooled[len(self._old) :]
-        capped = int((old != self._old).sum() + (new != self._new).sum())
-        plain_effect = self._new.mean() - self._old.mean()
-        if not outliers_hide_harm(self._sign * (new.mean() - old.mean()), self._sign * plain_effect):
+        capped = np.count_nonzero(old != self._old) + np.count_nonzero(new != self._new)
+        if not capped or not outliers_hide_harm(self._gain(old, new), self._gain(self._old, self._new)):
             old, new, capped = self._old, self._new, 0
         effect, low, high = mean_difference(old, new)
-        before, after = number(float(old.mean())), number(float(new.mean()))
+        before, after = number(_mean(old)), number(_mean(new))
         remark = f" (outliers capped: {capped})" if capped else ""
         direction = "drop" if self._spec.polarity == HIGHER_BETTER else "rise"
         caught = self._caught()
@@ -72,6 +71,9 @@ class ScoreSignal:
             severity(-self._sign * effect, self._sensitivity.floor),
             caught=f"a {direction} of {number(caught, 2)}" if caught > 1e-100 else f"any {direction}",
         )
+
+    def _gain(self, old: Floats, new: Floats) -> float:
+        return self._sign * (_mean(new) - _mean(old))
 
     def _caught(self) -> float:
         """The drop that sampling is sized for, or the smallest that the last look proves 4 times in 5."""
@@ -90,7 +92,7 @@ def cap_outliers(values: Floats) -> Floats:
     few = round(_MOST_CAPPED * count)
     # Where most values are equal, their own size is the scale: 0 among 1s is a miss, and no outlier.
     reach = _FENCE * (abs(upper) if math.isclose(lower, upper) else upper - lower)
-    if not reach:
+    if not reach or (lower - reach <= ordered[0] and ordered[-1] <= upper + reach):
         return values
     return values.clip(min(lower - reach, ordered[few]), max(upper + reach, ordered[-1 - few]))
 
@@ -126,7 +128,12 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
+def _mean(values: Floats) -> float:
+    """For a few values, NumPy's own mean takes three times as long."""
+    return float(values.sum()) / len(values)
+
+
 def _mean_and_deviation(values: Floats) -> tuple[float, float]:
-    mean = float(values.sum()) / len(values)
+    mean = _mean(values)
     centered = values - mean
     return mean, math.sqrt(float(centered @ centered) / max(len(values) - 1, 1))

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 from behaviorci.core.claims import Claim
 from behaviorci.core.errors import BehaviorError
-from behaviorci.core.samples import Sample, valid
+from behaviorci.core.samples import Sample, SignalSpec, valid
 from behaviorci.core.settings import Settings
+from behaviorci.core.verdicts import Verdict
 from behaviorci.engine.assess import assess
-from behaviorci.engine.compare import compare
 from behaviorci.engine.compare_baselines import what_changed
 from behaviorci.engine.gate import settle
 from behaviorci.engine.prices import cost, priced
@@ -36,6 +36,21 @@ __all__ = [
     "what_changed",
     "with_odd_answer",
 ]
+
+
+# These load their modules late, since most runs need none of them.
+def compare(
+    case_id: str,
+    old: Sequence[float],
+    new: Sequence[float],
+    spec: SignalSpec,
+    settings: Settings,
+    *,
+    paired: bool,
+) -> Verdict:
+    from behaviorci.engine import compare
+
+    return compare.compare(case_id, old, new, spec, settings, paired=paired)
 
 
 def centroid(samples: Sequence[Sample], settings: Settings) -> tuple[float, ...]:

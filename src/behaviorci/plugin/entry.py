@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from behaviorci.plugin.importing import import_without_rewriting
 from behaviorci.plugin.sightings import PAYLOAD, RunFolder, Sightings, is_worker
 from behaviorci.sampling.host import hosts
 
@@ -38,6 +39,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         group.addoption(flag, action="store_true", help=purpose)
     for flag, (metavar, purpose) in _VALUES.items():
         group.addoption(flag, metavar=metavar, help=purpose)
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    import_without_rewriting(early_config)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -110,6 +110,11 @@ class Ledger:
         if self._write_error:
             terminalreporter.write_line(f"BehaviorCI: {self._write_error}", red=True)
 
+    def pytest_unconfigure(self) -> None:
+        """pytest and Python each collect garbage several times as they end, and would search every sample."""
+        self._verdicts.clear()
+        self._results = None
+
     def _named_apart(self) -> list[Verdict]:
         """Cases of the function API need be unique only in their own baseline file."""
         uses = Counter(verdict.id for verdict in self._verdicts.values())

@@ -17,7 +17,8 @@ from behaviorci.report.variation import VARIES
 
 # Thai, kana and Han put no spaces between words, so each character is a token.
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]+(?:['’.,][^\W{_UNSPACED}]+)*|\S)\s*")
+# Compiled on first use, since those ranges make that slow, and a green run draws no diff.
+_TOKEN = rf"(?:[^\W{_UNSPACED}]+(?:['’.,][^\W{_UNSPACED}]+)*|\S)\s*"
 _CONTEXT_WORDS = 12
 _LEAST_SHARED = 0.4  # Below this the text was rewritten, and marks would cover nearly all of it.
 _SIDE_LENGTH = 600
@@ -82,7 +83,7 @@ def is_readable(output: Any) -> bool:
 
 
 def word_row(old: str, new: str, prefix: str = "", is_usual: _WordTest | None = None) -> Row:
-    old_words, new_words = _TOKEN.findall(old.strip()), _TOKEN.findall(new.strip())
+    old_words, new_words = re.findall(_TOKEN, old.strip()), re.findall(_TOKEN, new.strip())
     runs = _aligned_words([word.rstrip() for word in old_words], [word.rstrip() for word in new_words])
     shared = sum(run.old.stop - run.old.start for run in runs if run.same)
     rewritten = shared < _LEAST_SHARED * max(len(old_words), len(new_words))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 PROJECT, TEMPORARY = "/[project]", "/[tmp]"
@@ -69,6 +70,7 @@ def former_root(recorded: Iterable[str], current: Iterable[str]) -> Path | None:
     return Path(roots.pop()) if len(roots) == 1 else None
 
 
+@lru_cache(maxsize=16)  # Every case of a run asks for the same two.
 def _folder(path: Path | None) -> str:
     """A pattern for this folder, as it was given or with its links resolved."""
     if path is None or path.parent == path:

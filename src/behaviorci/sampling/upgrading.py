@@ -13,13 +13,17 @@ from behaviorci.sampling.outputs import kind_of_reply, output_of, strings_in, wi
 from behaviorci.sampling.places import Places, former_root
 from behaviorci.sampling.replies import reply_in
 
+_HOLDS_TEXT = (str, list, dict)
 _FRAMEWORK_KEY = re.compile(f'"(?:{"|".join(sorted(MARKS))})":')
 
 
 def upgraded(baseline: Baseline, current: Sequence[Sample], places: Places) -> Baseline:
     """`current` are the samples that it is about to be compared with."""
+    outputs = [sample.output for sample in baseline.samples if isinstance(sample.output, _HOLDS_TEXT)]
+    if not outputs:
+        return baseline
     # Most baselines need nothing done, and one search of their JSON tells.
-    stored = dumps([sample.output for sample in baseline.samples])
+    stored = dumps(outputs)
     if _FRAMEWORK_KEY.search(stored):
         baseline = _unwrapped(baseline)
     if "/" not in stored and "\\\\" not in stored:
