@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 
-from behaviorci.engine.exact import feature_pvalue, fisher_drop, midranks, permutation_drop
-from behaviorci.engine.paired import signed_rank_drop
+from behaviorci.core.verdicts import Grounds, Standing, Verdict
+from behaviorci.engine.evidence import INTERVAL_Z, POWER_Z, normal_tail
+from behaviorci.engine.exact import feature_pvalue, fisher_drop, midranks, pearson_tail, permutation_drop
+from behaviorci.engine.paired import _owens_t, signed_rank_drop
 from behaviorci.engine.pooled import Stratum, stratified_pvalue
+from behaviorci.engine.rates import wilson
+from behaviorci.engine.rulings import corrected_together
+from behaviorci.engine.schedule import CASE_SHARE
 from behaviorci.engine.scores import mean_difference, t_margin
 
 counts = st.integers(0, 60)
@@ -66,6 +71,46 @@ def test_wilcoxon(size, method):
 @pytest.mark.parametrize("freedom", [1, 1.3, 2, 2.5, 4, 9, 29, 500, 10**6])
 def test_students_quantile(freedom):
     assert t_margin(1, freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-7)
+
+
+@pytest.mark.parametrize("height", [0, -1.6, -4, -12])
+@pytest.mark.parametrize("slope", [0, 0.05, 0.4, 1])
+def test_owens_t(height, slope):
+    assert _owens_t(height, slope) == pytest.approx(special.owens_t(height, slope), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("z", [3, 0, -2, -30])
+def test_tails(z):
+    assert normal_tail(z) == pytest.approx(stats.norm.cdf(z), rel=1e-9, abs=0)
+    assert pearson_tail(z, -0.4) == pytest.approx(stats.pearson3.cdf(z, -0.4), rel=1e-6, abs=1e-15)
+
+
+def test_named_normal_scores():
+    assert pytest.approx(stats.norm.ppf([0.975, 0.8]), abs=0.002) == [INTERVAL_Z, POWER_Z]
+
+
+@given(counts, counts)
+def test_wilson(hits, misses):
+    count = hits + misses + 1
+    expected = stats.binomtest(hits, count).proportion_ci(method="wilson")
+    assert wilson(hits / count, count) == pytest.approx(tuple(expected), abs=1e-6)
+
+
+@given(grades)
+def test_midranks(values):
+    assert midranks(values).tolist() == stats.rankdata(values).tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_benjamini_hochberg(seed):
+    pvalues = np.random.default_rng(seed).uniform(0, 0.05, 8)
+    cases = [
+        Verdict(str(p), "inconclusive", 0, grounds=Grounds(pvalue=p), standing=Standing(borderline=True))
+        for p in pvalues
+    ]
+    adjusted = stats.false_discovery_control([*pvalues, 1, 1])[:8]
+    expected = adjusted <= CASE_SHARE * cases[0].settings.alpha
+    assert [case.status == "fail" for case in corrected_together(cases, family=10)] == expected.tolist()
 
 
 def test_welch_interval():

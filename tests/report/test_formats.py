@@ -182,6 +182,14 @@ def test_a_harmless_prompt_edit_is_told_how_to_replay_again(report):
     assert "--behaviorci-refresh" not in read(report, run(output_case(traffic=edited_prompt())))
 
 
+def test_a_refresh_is_offered_for_a_case_without_exchanges_but_not_for_a_shared_fixtures_requests():
+    def report(traffic):
+        return text_report(run(bare_case("a", "pass", traffic=traffic)), offers_refresh=True)
+
+    assert "--behaviorci-refresh" in report(Traffic(Usage(4), after=Usage(4), after_samples=4))
+    assert "--behaviorci-refresh" not in report(Traffic(Usage(1)))
+
+
 @pytest.mark.parametrize("report", FORMATS[:3])
 def test_samples_requests_and_tokens_are_counted_apart(report):
     results = run(

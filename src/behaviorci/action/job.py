@@ -16,13 +16,14 @@ from behaviorci.core.results import Results, write_results
 from behaviorci.core.settings import repository_top
 from behaviorci.github.api import Api
 from behaviorci.github.context import Context
-from behaviorci.github.history import is_refreshable, outcome_of
+from behaviorci.github.history import outcome_of
 from behaviorci.github.publisher import Publisher, Report
 from behaviorci.github.state import CommitOutcome
 from behaviorci.github.step import StepOutput
 from behaviorci.report.gfm import code, prose
 from behaviorci.report.html import html_report
 from behaviorci.report.plain import count
+from behaviorci.report.requests import is_refreshable
 from behaviorci.report.text import text_report
 
 # Not a hidden folder, which actions/upload-artifact would leave out.

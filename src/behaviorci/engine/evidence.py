@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from behaviorci.core.verdicts import Attempt, Change
+from behaviorci.core.verdicts import Attempt, Change, Status
 
 # A drop that matters and is this unlikely by chance, yet unproven, is reported as inconclusive.
 SUSPICION = 0.05
@@ -25,6 +25,27 @@ class Evidence:
     @property
     def z(self) -> float:
         return normal_score(self.pvalue)
+
+    def proves(self, level: float) -> bool:
+        """Whether the change is large enough to matter, and this unlikely by chance."""
+        return self.change.severity >= 1 and self.pvalue <= level
+
+
+def status_of(change: Change, harm: float, pvalue: float, level: float, proved: Sequence[Evidence]) -> Status:
+    """The status that a case's leading change earns. `proved` is the evidence on any signal that reached `level`.
+
+    `harm` and `pvalue` are the change's own, or on a re-run those of all attempts together.
+    """
+    if harm >= 1 and pvalue <= level:
+        return "fail"
+    if proved and all(evidence.change.unclear for evidence in proved):
+        return "changed"
+    matters = harm >= 1 or (change.unclear and change.severity >= 1)
+    return "inconclusive" if matters and pvalue <= max(SUSPICION, level) else "pass"
+
+
+def unproven(summary: str, remedy: str) -> str:
+    return f"{summary}, which is unproven; {remedy} would settle it"
 
 
 def normal_score(pvalue: float) -> float:

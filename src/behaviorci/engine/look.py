@@ -5,8 +5,16 @@ from functools import cached_property
 
 from behaviorci.core.samples import ERRORS, valid
 from behaviorci.core.trial import Trial
-from behaviorci.core.verdicts import Attempt, Change, Grounds, Standing, Status, Verdict
-from behaviorci.engine.evidence import SUSPICION, Evidence, pool_attempts, samples_needed, too_few
+from behaviorci.core.verdicts import Attempt, Change, Grounds, Standing, Verdict
+from behaviorci.engine.evidence import (
+    SUSPICION,
+    Evidence,
+    pool_attempts,
+    samples_needed,
+    status_of,
+    too_few,
+    unproven,
+)
 from behaviorci.engine.schedule import CASE_SHARE, Schedule
 from behaviorci.engine.sensitivity import misspelt_names
 from behaviorci.engine.signal import Signal, Sizing
@@ -81,32 +89,23 @@ class Look:
         if verdict.status not in ("fail", "changed") or not verdict.change:
             return False
         named = [verdict.change, *verdict.grounds.others]
-        unproven = [evidence.change for evidence in found if evidence.change not in named]
+        still_open = [evidence.change for evidence in found if evidence.change not in named]
         if verdict.status == "changed":
             # Harm that is still in question could turn it red.
             errors_in_question = any(signal in self._suspects for signal in self._errors)
-            return verdict.change.unclear and not unproven and not errors_in_question
+            return verdict.change.unclear and not still_open and not errors_in_question
         # A rise in time or tokens is proved quickly. It must not hide a loss of quality that takes longer.
-        return not verdict.change.is_cost or all(change.is_cost for change in unproven)
+        return not verdict.change.is_cost or all(change.is_cost for change in still_open)
 
     def _judge(self, found: Sequence[Evidence], share: float) -> Verdict:
         """`share` is this look's part of the case's alpha."""
         trial, level = self._trial, self._plan.level
-        proved = [one for one in found if one.change.severity >= 1 and one.pvalue <= level * share]
+        proved = [one for one in found if one.proves(level * share)]
         lead = min(found, key=lambda one: _rank(one, one in proved))
         others = tuple(one.change for one in sorted(proved, key=lambda one: _rank(one, True)) if one != lead)
         raw, harm = pool_attempts(lead, trial.earlier, self._old_count)
-        pvalue, is_suspicious = min(1.0, raw / share), raw <= max(SUSPICION, level)
-
-        status: Status
-        if harm >= 1 and pvalue <= level:
-            status = "fail"
-        elif proved and all(one.change.unclear for one in proved):
-            status = "changed"
-        elif is_suspicious and (harm >= 1 or (lead.change.unclear and lead.change.severity >= 1)):
-            status = "inconclusive"
-        else:
-            status = "pass"
+        status = status_of(lead.change, harm, raw, level * share, proved)
+        pvalue = min(1.0, raw / share)
 
         z = None if lead.change.unclear else lead.z
         attempt = Attempt(trial.attempt, status, lead.count, z, lead.change.harm, summary=lead.change.summary)
@@ -119,7 +118,7 @@ class Look:
             reason += f" (judged with the samples of {sum(a.z is not None for a in attempts)} attempts)"
         if status == "inconclusive":
             needed = samples_needed(raw, self._plan.last_level, self._old_count, lead.count)
-            reason += f", which is unproven; about {needed} samples a side would settle it"
+            reason = unproven(reason, f"about {needed} samples a side")
         borderline = status != "fail" and harm >= 1 and pvalue <= CASE_SHARE * trial.settings.alpha
         standing = Standing(borderline=borderline, attempts=attempts)
         return trial.verdict(status, reason, Grounds(lead.change, others, pvalue), standing=standing)

@@ -3,8 +3,6 @@
 If nothing changed, each difference was as likely to have the other sign. Two statistics are held against
 that: the signed ranks, which see a broad slip whatever the outliers, and the plain sum, which sees a few
 large drops among many small gains. The smaller of their p-values counts, corrected for the second look.
-
-SciPy is left out, as importing even scipy.special takes a sixth of the time that 100,000 rows may take.
 """
 
 import math
@@ -42,7 +40,7 @@ def paired_drop(differences: Floats) -> float:
 
 
 def signed_rank_drop(differences: Floats) -> float:
-    """Wilcoxon's one-sided signed-rank test: exact, ties included, for up to 200 changed pairs."""
+    """Wilcoxon's one-sided signed-rank test, exact for up to 200 changed pairs. SciPy's is not, once they tie."""
     changed = _changed(differences)
     if not len(changed):
         return 1.0
@@ -106,6 +104,6 @@ def _either_of_two(pvalue: float, weights: Floats) -> float:
 
 
 def _owens_t(height: float, slope: float) -> float:
-    """Owen's T function, by the midpoint rule."""
+    """Owen's T function, by the midpoint rule. scipy.special has it, and takes 0.2 s of compare's 2 to import."""
     spread = 1 + (slope * (np.arange(_MIDPOINTS) + 0.5) / _MIDPOINTS) ** 2
     return slope * float(np.mean(np.exp(-(height**2) * spread / 2) / spread)) / (2 * math.pi)

@@ -7,8 +7,8 @@ import numpy as np
 
 from behaviorci.core.samples import ERRORS, LOWER_BETTER, MAX_SCORE, Sample, SignalSpec, below_floor
 from behaviorci.core.settings import Settings
-from behaviorci.core.verdicts import Change, Grounds, Status, Verdict
-from behaviorci.engine.evidence import SUSPICION, too_few_pairs
+from behaviorci.core.verdicts import Grounds, Status, Verdict
+from behaviorci.engine.evidence import SUSPICION, Evidence, status_of, too_few_pairs, unproven
 from behaviorci.engine.exact import Floats
 from behaviorci.engine.paired import paired_drop
 from behaviorci.engine.paired_change import paired_change
@@ -29,15 +29,6 @@ class Pairs:
         """The pairs that have both scores."""
         both = (np.abs(self.old) <= MAX_SCORE) & (np.abs(self.new) <= MAX_SCORE)
         return self.old[both], self.new[both]
-
-
-@dataclass(frozen=True)
-class _Tested:
-    change: Change
-    pvalue: float
-
-    def is_harm_at(self, level: float) -> bool:
-        return self.change.severity >= 1 and self.pvalue <= level
 
 
 def judge_pairs(
@@ -69,27 +60,23 @@ def _decide(
         return "fail", broken, Grounds(scores.change, rule=True)
     tests, shortfall = [scores, errors], _shortfall(len(old), settings, level)
     # Scores that are too few for a verdict leave the errors to decide.
-    proved = [test for test in ([errors] if shortfall else tests) if test.is_harm_at(level)]
-    if proved:
-        first, *others = proved
-        grounds = Grounds(first.change, tuple(test.change for test in others), first.pvalue)
-        shown = proved if first is scores else [errors, scores]
-        reason = "; ".join(test.change.summary for test in shown)
-        return (
-            ("error", f"{reason}. {ask}", grounds) if ask and first is scores else ("fail", reason, grounds)
-        )
-    if shortfall:
+    proved = [test for test in ([errors] if shortfall else tests) if test.proves(level)]
+    if shortfall and not proved:
         return "inconclusive", f"{scores.change.summary}; {shortfall}", Grounds(scores.change)
-    for test in tests:
-        if test.is_harm_at(SUSPICION):
-            reason = f"{test.change.summary}, which is unproven; more inputs would settle it"
-            return "inconclusive", reason, Grounds(test.change, pvalue=test.pvalue)
-    return _passed(scores, spec.sign * (new - old), level)
+    lead, *others = proved or [next((test for test in tests if test.proves(SUSPICION)), scores)]
+    status = status_of(lead.change, lead.change.harm, lead.pvalue, level, proved)
+    if status == "pass":
+        return _passed(scores, spec.sign * (new - old), level)
+    grounds = Grounds(lead.change, tuple(test.change for test in others), lead.pvalue)
+    if status == "inconclusive":
+        return status, unproven(lead.change.summary, "more inputs"), grounds
+    reason = "; ".join(test.change.summary for test in (proved if lead is scores else [errors, scores]))
+    return ("error", f"{reason}. {ask}", grounds) if ask and lead is scores else (status, reason, grounds)
 
 
 def _test_both(
     pairs: Pairs, spec: SignalSpec, settings: Settings, level: float, sides: int
-) -> tuple[_Tested, _Tested]:
+) -> tuple[Evidence, Evidence]:
     """The scores and the errors, with p-values that are corrected for each other."""
     old, new = pairs.scored()
     gains = spec.sign * (new - old), pairs.old_lost - pairs.new_lost
@@ -100,8 +87,8 @@ def _test_both(
     lost = paired_change(_ERRORS, pairs.old_lost, pairs.new_lost, settings)
     summary = f"errored or missing samples went from {lost.before} to {lost.after}"
     return (
-        _Tested(paired_change(spec, old, new, settings, is_proved=of_scores <= level), of_scores),
-        _Tested(dataclasses.replace(lost, summary=summary), of_errors),
+        Evidence(paired_change(spec, old, new, settings, is_proved=of_scores <= level), of_scores, len(old)),
+        Evidence(dataclasses.replace(lost, summary=summary), of_errors, len(pairs.old)),
     )
 
 
@@ -118,7 +105,7 @@ def _shortfall(count: int, settings: Settings, level: float) -> str:
     return too_few_pairs(count, level)
 
 
-def _passed(scores: _Tested, gains: Floats, level: float) -> tuple[Status, str, Grounds]:
+def _passed(scores: Evidence, gains: Floats, level: float) -> tuple[Status, str, Grounds]:
     change, finding = scores.change, "no regression"
     if change.severity <= -1 and paired_drop(-gains) <= level:
         change, finding = dataclasses.replace(change, improved=True), "improved"

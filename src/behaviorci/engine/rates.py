@@ -67,7 +67,10 @@ def rate_difference(
 
 
 def wilson(rate: float, count: int) -> tuple[float, float]:
-    """A 95% interval that stays between 0 and 1, and has a width even when all samples agree."""
+    """A 95% interval that stays between 0 and 1, and has a width even when all samples agree.
+
+    scipy.stats has it, but every check of a rate needs it, and that import takes 0.7 s.
+    """
     z = INTERVAL_Z
     center = rate + z * z / (2 * count)
     margin = z * math.sqrt(rate * (1 - rate) / count + z * z / (4 * count * count))

@@ -87,7 +87,8 @@ def allowed_by_its_test(verdict: Verdict) -> Verdict:
 def corrected_together(cases: Sequence[Verdict], family: int) -> tuple[Verdict, ...]:
     """Benjamini and Hochberg's procedure: the k-th smallest p-value may be k times the usual level.
 
-    Cases that were not run, or whose change does not matter, count as p = 1.
+    Cases that were not run, or whose change does not matter, count as p = 1. SciPy's version takes one alpha,
+    and here each case may have its own.
     """
 
     def rank_needed(case: Verdict) -> float:

@@ -20,7 +20,7 @@ _FENCE = 3.0
 # More far values than this share are a part of the distribution, and are left as they are.
 _MOST_CAPPED = 0.05
 # The logarithm of Student's 97.5% quantile, as a polynomial in 1 / degrees of freedom. It is a least-squares fit
-# to scipy.special.stdtrit, good to seven digits. Every check needs it, and importing SciPy would take a sixth
+# to scipy.special.stdtrit, good to seven digits. Every check needs it, and importing that takes 0.2 s, a sixth
 # of the time that 200 cases do.
 _LOG_T_QUANTILE = (
     0.67292608732, 1.2103675757, 0.70745260821, 0.15448373017, -0.25368432774, 0.020697774335,
@@ -50,7 +50,7 @@ class ScoreSignal:
 
     def change(self) -> Change:
         old, new = self._pooled[: len(self._old)], self._pooled[len(self._old) :]
-        capped = np.count_nonzero(old != self._old) + np.count_nonzero(new != self._new)
+        capped = int(np.count_nonzero(old != self._old) + np.count_nonzero(new != self._new))
         if not capped or not outliers_hide_harm(self._gain(old, new), self._gain(self._old, self._new)):
             old, new, capped = self._old, self._new, 0
         effect, low, high = mean_difference(old, new)

@@ -15,6 +15,7 @@ from behaviorci.github.state import CommitOutcome, State, spread, unpack
 from behaviorci.report.acceptable import acceptable_tests
 from behaviorci.report.outcomes import worst_first
 from behaviorci.report.plain import one_line
+from behaviorci.report.requests import is_refreshable
 from behaviorci.report.summary import headline
 
 _PROBLEMS_KEPT = 5
@@ -162,14 +163,6 @@ def stamp(results: Results) -> str:
 def node_ids(cases: Iterable[Verdict]) -> dict[str, str]:
     """By case id, which is how a `Plan` selects cases."""
     return {case.id: case.source.test for case in cases if case.source}
-
-
-def is_refreshable(case: Verdict) -> bool:
-    """Whether it passed live only because its requests are not the ones on record."""
-    traffic = case.traffic
-    if case.status != "pass" or not traffic or traffic.obstacle or not case.settings.store_outputs:
-        return False
-    return traffic.sent.requests > 0 and (bool(traffic.differences) or not traffic.recorded)
 
 
 def _acceptable(results: Results) -> list[Verdict]:

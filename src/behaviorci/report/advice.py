@@ -10,7 +10,7 @@ from behaviorci.core.results import Problem, Results
 from behaviorci.core.verdicts import Source, Verdict
 from behaviorci.report.outcomes import deserves_a_look, is_improved, needs_a_fix, worst_first
 from behaviorci.report.plain import count, label, log_safe
-from behaviorci.report.requests import passed_with_new_requests
+from behaviorci.report.requests import is_refreshable
 from behaviorci.report.summary import is_acceptable, is_advisory
 
 UPDATE_ALL = "pytest --behaviorci --behaviorci-update"
@@ -81,9 +81,9 @@ def advice(results: Results, subject: str = "this change") -> list[str]:
 
 
 def refresh_advice(results: Results) -> list[str]:
-    if stale := sum(map(passed_with_new_requests, results.cases)):
+    if stale := sum(map(is_refreshable, results.cases)):
         return [
-            f"{count(stale, 'case')} passed with changed requests. To make later runs free again,"
+            f"{count(stale, 'case')} passed on requests that are not on record. To make later runs free,"
             " run pytest --behaviorci-refresh and commit what it stores."
         ]
     return []

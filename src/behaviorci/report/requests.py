@@ -65,10 +65,14 @@ def is_replayed(case: Verdict) -> bool:
     return bool(traffic and traffic.replayed and not traffic.sent.requests and not traffic.differences)
 
 
-def passed_with_new_requests(case: Verdict) -> bool:
-    """Such a case goes live in every run, until its new exchanges are stored."""
+def is_refreshable(case: Verdict) -> bool:
+    """Whether it passed on requests that are not on record. It goes live in every run, until they are stored."""
     traffic = case.traffic
-    return case.status == "pass" and bool(traffic and traffic.differences and not traffic.obstacle)
+    if case.status != "pass" or not traffic or traffic.obstacle or not case.settings.store_outputs:
+        return False
+    # Without `after`, only a shared fixture asked the model, and its requests are never stored.
+    asked_model = traffic.sent.requests > 0 and traffic.after is not None
+    return asked_model and (bool(traffic.differences) or not traffic.recorded)
 
 
 def replay_summary(cases: Sequence[Verdict], today: str, subject: str = "") -> str:
