@@ -327,5 +327,7 @@ if __name__ == "__main__":
         for row in (numeric, compare, unrelated, text, claims, replay, scale, workers, shapes, commands)
     }
     for name in sys.argv[1:] or benchmarks:
+        started = time.perf_counter()
         benchmarks[name]()
+        print(f"({name} took {time.perf_counter() - started:.0f} s)", flush=True)
     sys.exit(bool(missed))

@@ -6,30 +6,15 @@ import subprocess
 
 import pytest
 import yaml
-from click.testing import CliRunner
 from support.git import git
 from support.programs import program
-from support.workflow import ACTION, PROJECT, write_files
+from support.workflow import ACTION, PAGES, PROJECT, write_files
 
-from behaviorci.cli.init import PLACEHOLDER_ACTION, init
+from behaviorci.cli.init import PLACEHOLDER_ACTION
 
-PAGES = [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]
-# actionlint 1.7.12 is older than this key. `test_no_run_is_left_waiting_or_cancelled` checks its value.
+# actionlint 1.7.12 is older than this key. test_workflow_runs.py checks what it does.
 UNKNOWN_TO_ACTIONLINT = 'unexpected key "queue" for "concurrency" section'
 MANUAL = (PROJECT / "docs/action.md").read_text()
-
-
-@pytest.fixture
-def workflows(tmp_path, monkeypatch):
-    """Our own, those in the manual, and the one that `init` writes."""
-    monkeypatch.chdir(tmp_path)
-    CliRunner().invoke(init, ["--workflow"], catch_exceptions=False)
-    files = [*PROJECT.glob(".github/workflows/*.yml"), *tmp_path.glob(".github/workflows/*.yml")]
-    found = {path.name: path.read_text() for path in files}
-    for page in PAGES:
-        blocks = re.findall(r"^```ya?ml\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
-        found |= {f"{page.stem}-{n}.yml": block for n, block in enumerate(blocks) if "jobs:" in block}
-    return found
 
 
 def documented(heading):
@@ -52,17 +37,6 @@ def test_every_workflow_passes_actionlint(workflows, tmp_path):
     )
     assert len(local) > 8
     assert linted.returncode == 0, linted.stdout + linted.stderr
-
-
-def test_no_run_is_left_waiting_or_cancelled(workflows):
-    for name, text in workflows.items():
-        workflow = yaml.safe_load(text)
-        events = workflow[True]  # YAML reads the key `on` as true.
-        # A merge queue waits for ever for a required job that does not listen to it.
-        assert "merge_group" in events or "pull_request" not in events, name
-        if "labeled" in text:
-            assert workflow["concurrency"].keys() == {"group", "queue"}, name
-            assert workflow["concurrency"]["queue"] == "max", name
 
 
 def test_no_attempt_can_be_taken_for_another(workflows):

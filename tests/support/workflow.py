@@ -19,6 +19,7 @@ from behaviorci.core.results import read_results
 
 PROJECT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
+PAGES = [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]
 BRANCH = "feature/new-prompt"
 _EVENT = "_github_workflow/event.json"
 _OUTPUT = "_runner_file_commands/set_output"
@@ -162,6 +163,7 @@ class Repository:
         event="pull_request",
         *,
         payload=(),
+        occurred=None,
         attempt=1,
         same_run=False,
         caller="",
@@ -173,13 +175,14 @@ class Repository:
         """Other keywords are the Action's inputs. `checkout` is a commit, or False for none.
 
         `files` are added to it. A first attempt starts a new run, unless it is another job of the `same_run`.
-        `caller` names the job that called this one's reusable workflow.
+        `caller` names the job that called this one's reusable workflow. `occurred` is what `describe` gave
+        when the event happened, for a run that had to wait.
         """
         if attempt == 1 and not same_run:
             self._run_id += 1
         number = next(self._steps)
         workspace, temp = self._folder / f"workspace-{number}", self._folder / f"temp-{number}"
-        sha, ref, described = self._event(event)
+        sha, ref, described = occurred or self.describe(event)
         write_files(temp, {_EVENT: json.dumps(described | dict(payload)), _OUTPUT: "", _SUMMARY: ""})
         workspace.mkdir()
         if checkout is not False:
@@ -245,7 +248,7 @@ class Repository:
         git(self.clone, "add", "--all")
         git(self.clone, "commit", "--quiet", "--allow-empty", "--message=Change the app")
 
-    def _event(self, event):
+    def describe(self, event):
         """The commit that the runner checks out, its ref, and the payload."""
         base, head, origin = (
             self.github.head("main"),
