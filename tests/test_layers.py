@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,13 @@ def test_light_layers_stay_light(layer):
     assert {parts[0] for parts in imports_of(layer)} - sys.stdlib_module_names - {"behaviorci"} <= LIGHT[
         layer
     ]
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py"))
+    classes = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    uses = Counter(node.name.lstrip("_") for node in classes)
+    assert [name for name, count in uses.items() if count > 1] == []
 
 
 def test_every_public_name_loads():

@@ -157,7 +157,7 @@ def test_rare_disasters_count_in_full(paired):
 
 def test_errors_that_rise_a_little_everywhere_fail_the_suite_but_a_few_strays_do_not(path):
     def flaky(every):
-        return suite(lambda i: cycle(*[TimeoutError()] * (i % every == 0), *[True] * 99), 50)
+        return suite(lambda i: cycle(True) if i % every else cycle(TimeoutError(), *[True] * 99), 50)
 
     run_suite(suite(lambda _: cycle(True), 50), path)
     assert exit_code(run_suite(flaky(12), path)) == 0

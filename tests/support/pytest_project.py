@@ -63,7 +63,7 @@ class Project:
     def start(self, *arguments, plugins=("behaviorci",), cwd=".", **environment):
         (self.folder / "junit.xml").unlink(missing_ok=True)
         plugins = [*plugins, "xdist"] if "-n" in arguments else plugins
-        flags = [f"--behaviorci-json={self.folder}/results.json"] * ("behaviorci" in plugins)
+        flags = [f"--behaviorci-json={self.folder}/results.json"] if "behaviorci" in plugins else []
         flags += [f"--junitxml={self.folder}/junit.xml", *(f"-p{plugin}" for plugin in plugins)]
         return subprocess.Popen(
             [sys.executable, "-m", "pytest", *flags, *arguments],

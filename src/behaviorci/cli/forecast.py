@@ -38,7 +38,7 @@ def forecast(trial: Trial, metric: str | None, size: float, runs: int) -> Iterat
         return
     specs = {spec.name: spec for spec in baseline.signals}
     spec = specs[find_metrics(metric, specs, "this baseline")[0]] if metric else baseline.signals[0]
-    subject = _Subject(trial, spec, size)
+    subject = _FallingSignal(trial, spec, size)
     yield f"{label(trial.id)}: {subject.words()}"
     yield (
         f"{runs:,} simulated checks against its {count(len(valid(baseline.samples)), 'sample')},"
@@ -51,7 +51,7 @@ def forecast(trial: Trial, metric: str | None, size: float, runs: int) -> Iterat
         yield from _advice(subject, runs // 2)  # Longer checks take longer to simulate.
 
 
-class _Subject:
+class _FallingSignal:
     """The signal that regresses."""
 
     def __init__(self, trial: Trial, spec: SignalSpec, size: float) -> None:
@@ -95,7 +95,7 @@ class _Subject:
         return options
 
     def samples_needed(self) -> float:
-        """A side, by the normal approximation: where the search starts."""
+        """The samples a side that the normal approximation asks for. The search starts there."""
         if self.spec.kind == "score":
             ratio = self.deviation / self.size
         else:
@@ -114,7 +114,7 @@ def _costs(trial: Trial, outcome: Simulation, runs: int) -> Iterator[str]:
     yield f"  Calls:   {outcome.mean_calls:.1f} a check with the regression, {unchanged.mean_calls:.1f} without"
 
 
-def _advice(subject: _Subject, runs: int) -> Iterator[str]:
+def _advice(subject: _FallingSignal, runs: int) -> Iterator[str]:
     trial, needed = subject.trial, subject.samples_needed()
     if subject.size < subject.floor():
         yield f"A change below {number(subject.floor())} does not count: that is the min_effect in force."
@@ -135,7 +135,7 @@ def _advice(subject: _Subject, runs: int) -> Iterator[str]:
     )
 
 
-def _candidates(subject: _Subject, needed: float) -> Iterator[dict[str, Any]]:
+def _candidates(subject: _FallingSignal, needed: float) -> Iterator[dict[str, Any]]:
     """Cheapest first."""
     settings, sizing = subject.trial.settings, subject.sizing()
     recorded, cap = len(subject.trial.baseline.samples), schedule(settings, subject.trial.family).cap

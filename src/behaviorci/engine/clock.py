@@ -25,7 +25,7 @@ _DISTANCE_SLACK_MINUTES = 2
 # Any number of ten digits reads as an instant, most of them far from now.
 _FARTHEST_MINUTES = 400 * 24 * 60
 _DAY_MINUTES = 24 * 60
-_CONTEXT_CHARACTERS = 40
+_CONTEXT_CHARACTERS = 40  # Room for the two words before a value, which tell its place in the text.
 # In a long table of dates, the time of the call is at the top or at the bottom.
 _OUTER_MENTIONS = 500
 
@@ -60,7 +60,7 @@ def mask_clock(timed: Sequence[tuple[str, str]]) -> list[str]:
     # Whole instants come first. In what is left, a date may still follow the clock beside a fixed time.
     for find in (_instants, _dates_and_times):
         found = list(map(find, texts, times))
-        evidence = _Evidence([moment for moments in found for moment in moments])
+        evidence = _ClockReadings([moment for moments in found for moment in moments])
         texts = [_replace(text, moments, evidence) for text, moments in zip(texts, found, strict=True)]
     return texts
 
@@ -68,7 +68,7 @@ def mask_clock(timed: Sequence[tuple[str, str]]) -> list[str]:
 def number_placeholders(field: str, timed: Sequence[tuple[float, str]]) -> list[str | None]:
     """For the numbers of one field, each given with its `Sample.at`: its placeholder, if it has one."""
     moments = [_number_moment(field, value, at) for value, at in timed]
-    evidence = _Evidence([moment for moment in moments if moment])
+    evidence = _ClockReadings([moment for moment in moments if moment])
     return [evidence.placeholder(moment) if moment else None for moment in moments]
 
 
@@ -81,7 +81,7 @@ def holds_instant(text: str) -> bool:
     return bool(_INSTANT.search(text))
 
 
-class _Evidence:
+class _ClockReadings:
     def __init__(self, moments: list[_Moment]) -> None:
         self._values = Counter((place, moment.value) for moment in moments for place in moment.places)
         self._readings = Counter(
@@ -105,7 +105,7 @@ class _Evidence:
         return best if best and support[best] > for_value else None
 
 
-def _replace(text: str, moments: tuple[_Moment, ...], evidence: _Evidence) -> str:
+def _replace(text: str, moments: tuple[_Moment, ...], evidence: _ClockReadings) -> str:
     pieces, done = [], 0
     for moment in moments:
         if placeholder := evidence.placeholder(moment):

@@ -1,6 +1,7 @@
 """The evidence against a case: over its signals, and over the attempts at one commit."""
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -54,7 +55,7 @@ def normal_score(pvalue: float) -> float:
     An exact test of a few samples often gives p = 1. That is a lack of evidence, and must not outweigh the
     evidence of another attempt.
     """
-    return max(0.0, -NormalDist().inv_cdf(min(0.5, max(pvalue, 1e-300))))
+    return max(0.0, -NormalDist().inv_cdf(min(0.5, max(pvalue, sys.float_info.min))))
 
 
 def normal_tail(z: float) -> float:

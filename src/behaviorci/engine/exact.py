@@ -24,6 +24,8 @@ _FINEST_LATTICE = 4 * _GRID
 _TOLERANCE = 1e-9
 # Cells that counting may touch before the three-moment approximation takes over: about 100 scores a side.
 _MAX_COUNTING_WORK = 3e8
+# With less skewness, the Pearson curve is the normal one for all purposes, and its shape parameter explodes.
+_LEAST_SKEWNESS = 1e-3
 
 
 @lru_cache(maxsize=4096)
@@ -127,7 +129,7 @@ def _three_moment_tail(scaled: Floats, drawn: int) -> float:
 
 def pearson_tail(z: float, skewness: float) -> float:
     """P(Z <= z) for a standardized variable of this skewness."""
-    if skewness > -1e-3:  # A short lower tail: the normal curve errs on the safe side.
+    if skewness > -_LEAST_SKEWNESS:  # A short lower tail: the normal curve errs on the safe side.
         return normal_tail(z)
     from scipy.special import gammaincc
 

@@ -12,7 +12,7 @@ from behaviorci.core.secrets import MIN_SECRET_LENGTH
 
 # A mask's place is known by this many characters on each side of it.
 _CONTEXT = 12
-_MOST_PLACES = 100
+_MOST_PLACES = 100  # Each becomes a pattern to search for, so more would slow every check.
 
 
 def masked_alike(old: Sequence[Sample], new: Sequence[Sample]) -> list[Sample]:

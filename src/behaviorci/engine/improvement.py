@@ -11,6 +11,8 @@ from behaviorci.engine.signals import scored_signal
 
 # A gain that is this unlikely by chance gets more samples. One unchanged case in a hundred pays for them.
 _PROMISING = 0.01
+# A gain of fewer standard errors than this is far from promising, and is not tested.
+_STANDARD_ERRORS = 2
 # Enough to prove that a case which always failed now always passes, in a suite of any size.
 _SAMPLES = 10
 # A gain is weighed when the case would pass, and once more after those samples.
@@ -73,10 +75,10 @@ def left_scale(trial: Trial) -> str:
 
 
 def _stands_out(old: list[float], new: list[float]) -> bool:
-    """A cheap first check, which spares most cases the exact test: a gain of over two standard errors."""
+    """A cheap first check, which spares most cases the exact test: whether the gain is larger than noise."""
     if not old or not new:
         return False
     usual = sum(old) / len(old)
     gain = sum(new) / len(new) - usual
     variance = sum((value - usual) ** 2 for value in old) / len(old)
-    return gain > 0 and gain**2 > 4 * variance * (1 / len(old) + 1 / len(new))
+    return gain > 0 and gain**2 > _STANDARD_ERRORS**2 * variance * (1 / len(old) + 1 / len(new))

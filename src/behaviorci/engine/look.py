@@ -167,12 +167,13 @@ class Look:
 def _rank(evidence: Evidence, is_proved: bool) -> tuple[int, float, float]:
     """Orders a case's signals by how much a reader needs to know of them."""
     change = evidence.change
-    if change.harm >= 1 and is_proved:
-        tier = 1 if change.is_cost else 0
-    elif change.harm >= 1 and evidence.pvalue <= SUSPICION:
-        tier = 2
-    elif change.unclear and is_proved:
-        tier = 3
-    else:
-        tier = 4 if change.severity >= 1 else 5
+    is_harm = change.harm >= 1
+    tiers = (
+        is_harm and is_proved and not change.is_cost,
+        is_harm and is_proved,
+        is_harm and evidence.pvalue <= SUSPICION,
+        change.unclear and is_proved,
+        change.severity >= 1,
+    )
+    tier = next((place for place, applies in enumerate(tiers) if applies), len(tiers))
     return tier, evidence.pvalue, -change.severity

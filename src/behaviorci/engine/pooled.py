@@ -14,7 +14,7 @@ from behaviorci.engine.evidence import Evidence
 from behaviorci.engine.exact import Floats, midranks, subset_sums
 from behaviorci.engine.schedule import schedule
 from behaviorci.engine.scores import t_margin
-from behaviorci.engine.sensitivity import given_floor, severity
+from behaviorci.engine.sensitivity import TINY, given_floor, severity
 
 # The smallest mean slip across the cases that counts. It is below one case's floor, since a slip in every
 # case does more harm than the same slip in one.
@@ -79,7 +79,7 @@ def _strata(case: Verdict) -> Iterator[tuple[str, Stratum]]:
         if spec.scored and old and new:
             given = given_floor(case.settings, spec, old, new)
             old, new = ([spec.sign * value for value in side] for side in (old, new))
-            unit = 1.0 if spec.kind == "rate" else max(abs(mean(old)), 1e-150)
+            unit = 1.0 if spec.kind == "rate" else max(abs(mean(old)), TINY)
             floor = SUITE_FLOOR * unit if given is None else given
             yield spec.name if position else _MAIN_METRIC, Stratum(case.id, old, new[:first], unit, floor)
 

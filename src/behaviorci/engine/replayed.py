@@ -37,7 +37,7 @@ def assess_replayed(
     At the places in `altered`, the old and the new output can be compared one to one.
     """
     plan = schedule(trial.settings, trial.family)
-    pairs = _Pairs(trial, recorded, differing, Sizing(trial.settings, plan.last_level, plan.cap))
+    pairs = _ReplayedPairs(trial, recorded, differing, Sizing(trial.settings, plan.last_level, plan.cap))
     scored = pairs.score_findings()
     findings = [*scored, *pairs.error_findings(), *(pairs.output_findings() or pairs.pair_findings(altered))]
     settings, baseline = trial.settings, trial.baseline
@@ -75,7 +75,7 @@ def with_odd_answer(verdict: Verdict, trial: Trial, recorded: Sample, now: Sampl
     return worse_on_recorded_answers(verdict, harms[0]) if harms else verdict
 
 
-class _Pairs:
+class _ReplayedPairs:
     def __init__(
         self, trial: Trial, recorded: Sequence[Sample], differing: Sequence[int], sizing: Sizing
     ) -> None:

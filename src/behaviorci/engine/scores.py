@@ -19,6 +19,10 @@ from behaviorci.engine.stopping import scores_are_settled
 _FENCE = 3.0
 # More far values than this share are a part of the distribution, and are left as they are.
 _MOST_CAPPED = 0.05
+# If capping moves a drop by less than this share, the plain figure is reported: readers can check it.
+_SAME_SIZE = 0.1
+# A baseline of all zeros has no scale, and its drop is a stand-in far below this.
+_NO_SIZE = 1e-100
 # The logarithm of Student's 97.5% quantile, as a polynomial in 1 / degrees of freedom. It is a least-squares fit
 # to scipy.special.stdtrit, good to seven digits. Every check needs it, and importing that takes 0.2 s, a sixth
 # of the time that 200 cases do.
@@ -69,7 +73,7 @@ class ScoreSignal:
             high,
             self._spec.polarity,
             severity(-self._sign * effect, self._sensitivity.floor),
-            caught=f"a {direction} of {number(caught, 2)}" if caught > 1e-100 else f"any {direction}",
+            caught=f"a {direction} of {number(caught, 2)}" if caught > _NO_SIZE else f"any {direction}",
         )
 
     def _gain(self, old: Floats, new: Floats) -> float:
@@ -102,7 +106,7 @@ def outliers_hide_harm(capped_gain: float, plain_gain: float) -> bool:
 
     Only then is the change reported without them. Wildly bad values always count: rare disasters are real.
     """
-    return capped_gain < min(0, plain_gain) and not math.isclose(capped_gain, plain_gain, rel_tol=0.1)
+    return capped_gain < min(0, plain_gain) and not math.isclose(capped_gain, plain_gain, rel_tol=_SAME_SIZE)
 
 
 def mean_difference(old: Floats, new: Floats) -> tuple[float, float, float]:

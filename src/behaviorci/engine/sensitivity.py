@@ -27,7 +27,7 @@ _FOREIGN_FACTOR = 10
 # How alike two names must be to pass for a slip of the keyboard: about one letter in five may differ.
 _NEARLY = 0.8
 # Keeps a division by a drop or a deviation finite, and the squares of the results too.
-_TINY = 1e-150
+TINY = 1e-150
 # Differences below this share of a value are rounding errors.
 _ROUNDING = 1e-12
 
@@ -77,7 +77,7 @@ def score_sensitivity(
         deviations = DETECT_DEVIATIONS if isinstance(given, str) else given
         wanted = percentage(given) * abs(usual) if isinstance(given, str) else given * deviation
         drop = min(wanted, max(_room(spec, old, new), DETECT_DEVIATIONS * deviation))
-    drop = max(drop, floor, _ROUNDING * abs(usual), _TINY)
+    drop = max(drop, floor, _ROUNDING * abs(usual), TINY)
     deviations = min(max(deviations, DETECT_DEVIATIONS), MOST_DEVIATIONS)
     return ScoreSensitivity(floor, drop, max(deviation, drop / deviations))
 

@@ -23,7 +23,7 @@ _ALL_IN_ONE = re.compile(rf"\[(PASS|FAIL|ERROR)\](?: \(({_NUMBER})((?:, [^:()]+:
 _PASSES = {"PASS": 1.0, "FAIL": 0.0}
 
 
-class _Group(NamedTuple):
+class _VariantAnswers(NamedTuple):
     """The answers of one provider and prompt. A status is empty where a test does not apply to them."""
 
     statuses: Sequence[str]
@@ -93,16 +93,16 @@ def _unescaped(cell: str) -> str:
     return cell[1:] if cell.startswith(("'=", "'@", "'+", "'-")) else cell
 
 
-def _group(grid: Grid, start: int, end: int) -> _Group:
+def _group(grid: Grid, start: int, end: int) -> _VariantAnswers:
     columns = {plain_name(grid.header[place]): grid.columns[place] for place in range(start + 1, end)}
     if "status" not in columns:
-        return _Group(*zip(*map(_from_one_cell, grid.columns[start]), strict=True))
+        return _VariantAnswers(*zip(*map(_from_one_cell, grid.columns[start]), strict=True))
     scores = read_columns({"Score": columns["score"]}, grid.source, grid.lines, dots_may_group=False)["Score"]
     blank = [""] * len(scores)
     named = columns.get("named_scores", blank)
     lines = dict(zip(named, grid.lines, strict=True))
     parsed = {cell: _named_scores(cell, line, grid.source) for cell, line in lines.items()}
-    return _Group(
+    return _VariantAnswers(
         [status.upper() for status in columns["status"]],
         scores,
         [parsed[cell] for cell in named],

@@ -16,6 +16,7 @@ from behaviorci.sampling.cache import SampleCache, without_claim
 from behaviorci.sampling.copies import asks_no_model, sole_output
 from behaviorci.sampling.drawn import Drawn
 from behaviorci.sampling.engine_link import engine
+from behaviorci.sampling.recording import MOST_ERRORS_PER_SAMPLE
 from behaviorci.sampling.replaying import Replay, may_replay
 from behaviorci.sampling.stages import Stage, Subject
 from behaviorci.sampling.supply import Supply
@@ -147,7 +148,7 @@ class CheckStage(Stage):
     def _snapshot(self, trial: Trial) -> Verdict | int:
         size, tally = self._settings.samples or 1, self.supply.tally
         # With no statistics, errors get the rule of a recording, and one stray is always allowed.
-        if tally.errors > max(1, size / 4):
+        if tally.errors > max(1, MOST_ERRORS_PER_SAMPLE * size):
             raise BehaviorError(f"{tally.errors} of {tally.calls} calls failed: {tally.latest_error}")
         if tally.valid < size:
             return size - tally.valid

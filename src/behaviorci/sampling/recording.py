@@ -21,6 +21,9 @@ from behaviorci.sampling.places import Places
 from behaviorci.sampling.tally import Tally
 from behaviorci.sampling.upgrading import upgraded
 
+# With more errors for each good sample, over a fifth of all the calls would have failed.
+MOST_ERRORS_PER_SAMPLE = 0.25
+
 
 def recording_size(settings: Settings) -> int:
     if settings.samples:
@@ -102,8 +105,7 @@ def _claims(
 
 def require_recordable(tally: Tally, settings: Settings) -> None:
     """Stop as soon as it is clear that these samples will make no sound baseline."""
-    # By the time the baseline was full, over a fifth of the calls would have failed.
-    if 4 * tally.errors > recording_size(settings):
+    if tally.errors > MOST_ERRORS_PER_SAMPLE * recording_size(settings):
         failed = f"{tally.errors} of {tally.calls} calls failed"
         raise BehaviorError(f"nothing was recorded, since {failed}: {tally.latest_error}")
     if not tally.valid:

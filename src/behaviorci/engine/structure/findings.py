@@ -27,6 +27,8 @@ _TWO_DIGITS = re.compile(r"\d\d")
 _LONGEST_SHOWN = 60
 _DIGITS = 12  # Beyond these, floats differ by rounding alone.
 _LARGEST = 1e100  # Squares must not overflow.
+# Two calls may share a value by chance, and a quarter of many calls by falling into the same second.
+_SHARED_BY_CHANCE, _STUCK_SHARE = 2, 0.25
 
 
 class Findings:
@@ -167,9 +169,11 @@ class Findings:
 
 
 def _is_stuck(column: Column, samples: int) -> bool:
-    """Two calls may share a value by chance, or by falling into the same second."""
+    """Whether so many new samples share one value that it no longer varies."""
     new_samples = len(set(column.owners)) - column.old_samples
-    return samples.bit_count() - column.in_baseline(samples) > max(2, new_samples / 4)
+    return samples.bit_count() - column.in_baseline(samples) > max(
+        _SHARED_BY_CHANCE, _STUCK_SHARE * new_samples
+    )
 
 
 def is_prose(column: Column) -> bool:

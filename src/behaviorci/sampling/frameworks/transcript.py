@@ -12,7 +12,7 @@ class FailedResponseError(RuntimeError):
 
 
 @dataclass
-class _Message:
+class _Utterance:
     turn: int
     pieces: list[str] = field(default_factory=list)
 
@@ -25,7 +25,7 @@ class Transcript:
         self.state: dict[Any, Any] = {}  # What a graph holds beside its messages.
         self.turns = 0
         self._calls: list[tuple[int, ToolCall]] = []
-        self._messages: list[_Message] = []
+        self._messages: list[_Utterance] = []
         self._streaming: object = None
         self._by_index: dict[object, ToolCall] = {}
 
@@ -53,7 +53,7 @@ class Transcript:
         self.turns += 1
 
     def begin_message(self) -> None:
-        self._messages.append(_Message(self.turns))
+        self._messages.append(_Utterance(self.turns))
         self._streaming, self._by_index = None, {}
 
     def continue_message(self, identity: object) -> None:
