@@ -57,4 +57,6 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from behaviorci.core.loading import load
 
+    if name in ("behavior", "Case"):  # The rest of the importing module may already ask a model.
+        load(f"{__name__}.exchanges.clients.hooks").install_hooks()
     return getattr(load(f"{__name__}.{_MODULE_OF[name]}"), name)

@@ -52,3 +52,20 @@ def test_the_same_behavior_is_seldom_refused():
     assert agreement("text", texts(SLOW, 30), texts(SLOW[::-1], 3))
     assert agreement("rate", scores([1] * 30), scores([0] * 6))
     assert sum(agreement("rate", rate(30), rate(12)) for _ in range(100)) >= 95
+
+
+@pytest.mark.parametrize(
+    ("kind", "usual", "outage"),
+    [
+        ("text", SLOW, APOLOGY),
+        ("text", SLOW, [""]),
+        ("structure", [{"days": 30}], [{"error": "unavailable"}]),
+        ("structure", [{"answer": SLOW[0], "note": ""}], [{"answer": APOLOGY[0], "note": ""}]),
+    ],
+    ids=["apology", "empty", "error object", "apology in a field"],
+)
+def test_a_short_outage_is_refused_unless_it_is_a_stray_or_was_shown(kind, usual, outage):
+    recorded = texts(usual, 27) + texts(outage, 3)
+    assert not agreement(kind, recorded, texts(usual, 3))
+    assert agreement(kind, recorded[:28], texts(usual, 3))
+    assert agreement(kind, recorded, texts(usual, 5) + texts(outage, 1))

@@ -210,6 +210,58 @@ def test_an_exhausted_quota_is_one_error(project, provider, arguments):
     assert len(provider.requests) <= 3
 
 
+def test_an_answer_from_import_time_is_no_sample(project, provider):
+    project.write(
+        LIGHT_APP
+        + """
+    from concurrent.futures import ThreadPoolExecutor
+
+    ask("Warm up.")
+    with ThreadPoolExecutor() as pool:
+        REPLY = pool.submit(ask).result()
+        LIMIT = 42
+    TEAM = REPLY.lower()
+    """,
+        "app.py",
+    )
+    project.write("""
+        import app
+        from app import LIMIT, TEAM as team
+
+        @pytest.fixture
+        def kept():
+            return app.REPLY
+
+        @behavior("global")
+        def test_global():
+            return team == "billing"
+
+        @behavior("fixture")
+        def test_fixture(kept):
+            return len(kept)
+
+        @pytest.mark.parametrize("answer", [app.ask()], ids=["one"])
+        @behavior("parameter")
+        def test_parameter(answer):
+            return len(answer)
+
+        @behavior("asks again")
+        def test_asks_again():
+            return bool(app.ask(team))
+
+        @behavior("no model")
+        def test_no_model():
+            return LIMIT
+
+        def test_function_api():
+            assert_no_regression(Case("case", lambda: len(team)), "agent.json")
+    """)
+    run = project.run()
+    copies = dict.fromkeys(["global", "fixture", "parameter[one]", "case"], "error")
+    assert run.statuses == copies | {"asks again": "recorded", "no model": "recorded"}
+    assert "of app.py asks the model once, when the module is imported" in run.cases["global"].reason
+
+
 def test_a_fixture_that_outlives_the_samples_must_not_hold_their_answer(project, provider):
     project.write(
         LIGHT_APP

@@ -209,7 +209,8 @@ def _vetted(job: Job, recording: Results, outcome: CommitOutcome) -> tuple[list[
 def _refusal_notice(refused: Sequence[Verdict]) -> str:
     advice = (
         f"⚠️ **{count(len(refused), 'recording')} not committed,** for differing from the samples in the report "
-        "or holding a masked value. If the provider was in trouble, add the label again once it is over."
+        "or holding a masked value. If the provider was in trouble, add the label again once it is over. "
+        "If these answers are meant, use the local command."
     )
     return f"{advice}\n\n{recordings_table(refused, 'Recorded, and not committed')}"
 

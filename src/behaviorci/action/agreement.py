@@ -4,18 +4,24 @@ import dataclasses
 from collections.abc import Sequence
 
 from behaviorci.core.baselines import Baseline
-from behaviorci.core.samples import OUTPUT, Sample, SignalSpec, valid
+from behaviorci.core.replies import is_reply_with_calls, reply_of
+from behaviorci.core.samples import OUTPUT, Sample, SignalSpec, unpacked, valid
 from behaviorci.core.settings import Settings
 from behaviorci.core.snapshots import judge_snapshot
 from behaviorci.core.trial import Trial
 from behaviorci.engine.assess import assess_once
 from behaviorci.engine.service import centroid
+from behaviorci.engine.text.reading import read
 
 # The share of labels on which a sound recording may be refused. It is higher than the gate's alpha, because
 # few samples were shown, and a wrong refusal costs only a second try.
 _ALPHA = 0.05
 # The cases share that budget, but none gets less than this, which three samples against 30 can still reach.
 _LEAST_LEVEL = 0.002
+# What an app gives when it catches its provider's failure.
+_OUTAGE_TRAITS = frozenset({"an empty answer", "an error message", "a traceback"})
+# One such sample is a stray, which the gate does not take for usual behavior.
+_MOST_STRAYS = 1
 
 
 def agrees(recording: Baseline, shown: Sequence[Sample], settings: Settings, cases: int) -> bool:
@@ -27,6 +33,8 @@ def agrees(recording: Baseline, shown: Sequence[Sample], settings: Settings, cas
         return judge_snapshot(trial, centroid(shown, settings), ()).status == "pass"
 
     fresh = valid(recording.samples)
+    if _holds_unshown_outage(fresh, shown):
+        return False
     scores = [spec for spec in recording.signals if spec.scored and spec.values(shown)]
     content = [spec for spec in recording.signals if not spec.scored]
     # A wrong answer and an apology get the same score, so their words are compared too.
@@ -44,3 +52,21 @@ def agrees(recording: Baseline, shown: Sequence[Sample], settings: Settings, cas
 
     # Better scores than the shown ones do no harm, and are to be expected: those were picked for failing.
     return not (departs([*scores, *content], shown, fresh) or departs(content, fresh, shown))
+
+
+def _holds_unshown_outage(fresh: Sequence[Sample], shown: Sequence[Sample]) -> bool:
+    """A short outage hits too few samples for a test against the few shown ones. It is known by its words."""
+    seen = {sign for sample in shown for sign in _signs_of_outage(sample.output)}
+    return sum(bool(_signs_of_outage(sample.output) - seen) for sample in fresh) > _MOST_STRAYS
+
+
+def _signs_of_outage(output: object) -> frozenset[str]:
+    reply = unpacked(reply_of(output))
+    if isinstance(reply, dict):
+        # A field may rightly be empty.
+        signs = [_signs_of_outage(value) for value in reply.values() if value]
+        return frozenset(["an error message"] if reply.get("error") else []).union(*signs)
+    # An agent may rightly call its tools without a word.
+    if not isinstance(reply, str) or (not reply and is_reply_with_calls(output)):
+        return frozenset()
+    return _OUTAGE_TRAITS.intersection(read(reply).traits)

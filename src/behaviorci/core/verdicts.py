@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from behaviorci.core.baselines import Baseline
 from behaviorci.core.codec import INLINE
-from behaviorci.core.samples import HIGHER_BETTER, LOWER_BETTER, Kind, Polarity, Sample
+from behaviorci.core.samples import DISTANCE, HIGHER_BETTER, LOWER_BETTER, Kind, Polarity, Sample
 from behaviorci.core.settings import Settings
 from behaviorci.core.traffic import Traffic
 
@@ -79,7 +79,7 @@ class Change:
     @property
     def is_cost(self) -> bool:
         """Time, tokens and their like, which are named after any loss of quality."""
-        return self.kind == "score" and self.polarity == LOWER_BETTER
+        return self.kind == "score" and self.polarity == LOWER_BETTER and self.signal != DISTANCE
 
 
 @dataclass(frozen=True)

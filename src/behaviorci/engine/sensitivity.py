@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from behaviorci.core.samples import ERRORS, HIGHER_BETTER, SECONDS, SignalSpec, mean
+from behaviorci.core.samples import DISTANCE, ERRORS, HIGHER_BETTER, SECONDS, SignalSpec, mean
 from behaviorci.core.settings import Amount, Settings, percentage
 
 # The smallest changes that count unless `min_effect` says otherwise: 10 points of a rate, 3% of a score.
@@ -150,7 +150,7 @@ def _room(spec: SignalSpec, old: Sequence[float], new: Sequence[float], *, guess
         return spec.sign * usual + max(-lowest, highest) if guess_scale else math.inf
     if spec.polarity == HIGHER_BETTER:
         return usual - 1 if lowest >= 1 and usual > 1 else usual  # Rubrics start at 1.
-    if spec.measured or spec.name == SECONDS:
+    if spec.measured or spec.name in (SECONDS, DISTANCE):
         return _FOREIGN_FACTOR * highest if guess_scale and highest else math.inf
     top = next((top for top in SCALE_TOPS if highest <= top), math.inf)
     stuck_at = max(new, default=0)

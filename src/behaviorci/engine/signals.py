@@ -7,7 +7,16 @@ from typing import Any
 
 from behaviorci.core.codec import dumps
 from behaviorci.core.redaction import MASK
-from behaviorci.core.samples import ERRORS, LOWER_BETTER, Sample, SignalSpec, unpacked, valid, with_output
+from behaviorci.core.samples import (
+    DISTANCE,
+    ERRORS,
+    LOWER_BETTER,
+    Sample,
+    SignalSpec,
+    unpacked,
+    valid,
+    with_output,
+)
 from behaviorci.core.trial import Trial
 from behaviorci.core.verdicts import Change, Flaw
 from behaviorci.engine.hidden import masked_alike
@@ -100,7 +109,7 @@ class _OutputShare(RateSignal):
 
 
 def _is_plain_constant(spec: SignalSpec, values: Sequence[float]) -> bool:
-    if spec.kind != "score" or spec.measured:
+    if spec.kind != "score" or spec.measured or spec.name == DISTANCE:
         return False
     return Counter(values).most_common(1)[0][1] >= STABLE * len(values)
 

@@ -78,6 +78,10 @@ def endpoint_of(url: str, model_hosts: Sequence[str]) -> Endpoint | None:
     return Endpoint(host, path, purpose, trusted=True)
 
 
+def asks_to_write(url: str) -> bool:
+    return _purpose(url.partition("?")[0]) == "writing"
+
+
 def _purpose(path: str) -> Purpose:
     if _MEASURING.search(path):
         return "measuring"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from behaviorci.core.clock import clock
-from behaviorci.exchanges import scope
+from behaviorci.exchanges import at_import, scope
 from behaviorci.exchanges.ahead import Order, Route
-from behaviorci.exchanges.hosts import Endpoint, endpoint_of
+from behaviorci.exchanges.hosts import Endpoint, asks_to_write, endpoint_of
 from behaviorci.exchanges.matching import ModelRequest
 from behaviorci.exchanges.sample import SampleTraffic
 from behaviorci.exchanges.sending import Sender, send_paced, send_unpaced
@@ -100,5 +100,7 @@ class Relay:
 def relay_for(url: str) -> Relay | None:
     """None for a request that is none of our business."""
     found = scope.current()
+    if not found and asks_to_write(url):
+        at_import.note_request()
     endpoint = found and endpoint_of(url, found[0].rules.model_hosts)
     return Relay(*found, endpoint) if found and endpoint else None

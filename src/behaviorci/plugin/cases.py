@@ -16,9 +16,11 @@ from behaviorci.core.secrets import secrets_in_argument
 from behaviorci.core.settings import Settings
 from behaviorci.core.verdicts import Source
 from behaviorci.plugin.decorator import Behavior
+from behaviorci.plugin.internals import fixtures_may_read
 from behaviorci.sampling.context import RunContext
 from behaviorci.sampling.definition import Definition, describe
 from behaviorci.sampling.outputs import NotDataError, plain
+from behaviorci.sampling.returning import reads_parameter
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+|(?<= id=')\d+")
 
@@ -79,10 +81,19 @@ def case_of(item: pytest.Item, behavior: Behavior, settings: Settings, context: 
         parameters,
         source.path,
         id_spells_values=bool(values) and given_id == _spelled_out(values),
+        ignores_expected=_ignores_expected(item, behavior, values),
     )
     path = context.root / BASELINE_FOLDER / file_name(behavior.id)
     opaque = frozenset(name for name, value in values.items() if not _is_data(value))
     return PytestCase(behavior, definition, path, source, context, frozenset(unnamed), opaque)
+
+
+def _ignores_expected(item: pytest.Item, behavior: Behavior, values: dict[str, Any]) -> bool:
+    if behavior.metrics or not isinstance(item, pytest.Function):
+        return False
+    if EXPECTED not in values:
+        return behavior.expected is not None
+    return not (reads_parameter(item.function, EXPECTED) or fixtures_may_read(item, EXPECTED))
 
 
 def _spelled_out(values: dict[str, Any]) -> str | None:

@@ -15,13 +15,29 @@ def function_parameters(item: pytest.Function) -> dict[str, object]:
 
 
 def has_function_fixtures(item: pytest.Function) -> bool:
-    """Whether any code runs to set each sample up. pytest makes a fixture of a plain parameter too."""
+    """Whether any code runs to set each sample up."""
     return any(
-        fixture.scope == "function"
-        and getattr(fixture.func, "__name__", "") != "get_direct_param_fixture_func"
+        fixture.scope == "function" and not _is_plain_parameter(fixture)
         for fixtures in item._fixtureinfo.name2fixturedefs.values()
         for fixture in fixtures
     )
+
+
+def fixtures_may_read(item: pytest.Function, parameter: str) -> bool:
+    """Whether a fixture asks for this parameter or stands in for it, or the test could look it up."""
+    fixtures = [
+        fixture
+        for fixtures in item._fixtureinfo.name2fixturedefs.values()
+        for fixture in fixtures
+        if not _is_plain_parameter(fixture)
+    ]
+    is_asked_for = any(parameter in (fixture.argname, *fixture.argnames) for fixture in fixtures)
+    return is_asked_for or "request" in item._fixtureinfo.argnames
+
+
+def _is_plain_parameter(fixture: Any) -> bool:
+    """pytest makes a fixture of a plain parameter too."""
+    return getattr(fixture.func, "__name__", "") == "get_direct_param_fixture_func"
 
 
 def prepare_sample(item: pytest.Function, parameters: dict[str, object]) -> None:

@@ -23,6 +23,8 @@ class SampleCache:
         if settings.cache_key is not None and not (wants_fresh or context.live or context.refresh):
             # Guards are part of it, since the raw text that they would need is not stored.
             case = [baseline_file, definition.id, definition.fingerprint(context), repr(definition.guards)]
+            if definition.ignores_expected:  # Its bools and numbers are then scored in another way.
+                case.append("held to expected")
             self._key = digest([case, dict(definition.judges), settings.cache_key, settings.model], 32)
 
     @property

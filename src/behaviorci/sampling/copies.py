@@ -1,12 +1,14 @@
-"""Samples that are not samples: a cache, a cassette or a shared fixture gives one answer again and again.
+"""Samples that are not samples: a cache, a cassette, a shared fixture or a global gives one answer again and again.
 
 Copies look like a very steady app. Its noise is then missing from the baseline, and a changed model from the check.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from behaviorci.core.codec import digest
 from behaviorci.core.samples import valid
+from behaviorci.sampling.kept_answers import line_that_answered
 from behaviorci.sampling.supply import Supply
 
 # With fewer, an app that asks its model only now and then would look like one that kept an answer.
@@ -20,12 +22,23 @@ def copying_cause(supply: Supply, answering_fixtures: Sequence[str], batch_size:
     if not _FEWEST_COPIES <= len(supply.kept) <= _LAST_LOOK + batch_size:
         return ""
     cause = supply.watch.copying_cause([*supply.discarded, *supply.kept])
-    if answering_fixtures and not any(drawn.asked_model for drawn in supply.kept):
-        cause = (
+    if not any(drawn.asked_model for drawn in supply.kept):
+        cause = _asked_beforehand(supply.rounds.body, answering_fixtures) or cause
+    return cause if cause and sole_output(supply) else ""
+
+
+def _asked_beforehand(test: object, answering_fixtures: Sequence[str]) -> str:
+    if answering_fixtures:
+        return (
             f"the fixture {answering_fixtures[0]} asks the model once, and keeps its answer for all of them."
             " Give it the function's scope"
         )
-    return cause if cause and sole_output(supply) else ""
+    if line := line_that_answered(test):
+        return (
+            f"line {line.number} of {Path(line.file).name} asks the model once, when the module is imported."
+            " Move that call into the test"
+        )
+    return ""
 
 
 def sole_output(supply: Supply) -> str:

@@ -31,6 +31,7 @@ class Definition:
     test_file: str = ""
     id_spells_values: bool = False  # pytest made the id of its parameters' whole values.
     id_in_pytest: str = ""  # Where that is a name other than the id under which it was recorded.
+    ignores_expected: bool = False  # Neither the test nor a metric compares with `expected`.
     judges: Mapping[str, str] = field(init=False)  # A hash of each of `scored_metrics`, by its name.
 
     def __post_init__(self) -> None:

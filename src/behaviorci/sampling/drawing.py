@@ -10,6 +10,7 @@ from typing import Any
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.replies import reply_of
 from behaviorci.core.samples import OUTPUT, Kind, SignalSpec
+from behaviorci.sampling.bare_values import bare_score, bare_signal
 from behaviorci.sampling.definition import Definition
 from behaviorci.sampling.failures import assertion_reason, ends_the_test, error_traceback, is_failed_assertion
 from behaviorci.sampling.frameworks.streams import Events, drained, is_stream
@@ -111,8 +112,8 @@ def _read_output(result: Draw, definition: Definition, raw: Any, reply: Reply | 
         return
     result.kind = kind_of_reply(reply, result.output) if reply else kind_of(raw, result.output)
     if result.kind in ("rate", "score"):
-        name = "pass rate" if result.kind == "rate" else "score"
-        result.scores[SignalSpec(name, result.kind)] = finite(OUTPUT, result.output)
+        spec = bare_signal(definition, result.kind)
+        result.scores[spec] = bare_score(definition, spec, finite(OUTPUT, result.output))
 
 
 def _apply_guards(result: Draw, guards: Guards, reply: Reply | None) -> None:

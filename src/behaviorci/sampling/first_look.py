@@ -10,6 +10,7 @@ from behaviorci.core.codec import dumps
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.replies import reply_of
 from behaviorci.core.samples import HIGHER_BETTER, Sample, SignalSpec, mean, valid, with_output
+from behaviorci.sampling.bare_values import ANSWERS
 from behaviorci.sampling.context import RunContext
 from behaviorci.sampling.definition import Definition
 from behaviorci.sampling.engine_link import engine
@@ -24,7 +25,9 @@ _QUOTE_LENGTH = 120
 def concerns(definition: Definition, baseline: Baseline, context: RunContext) -> list[str]:
     notes = list(_errors(baseline.samples))
     for spec in baseline.signals:
-        if spec.scored and not spec.measured and spec.polarity == HIGHER_BETTER:
+        if spec in ANSWERS.values():
+            notes += _wrong_answers(spec, baseline.samples, definition.expected)
+        elif spec.scored and not spec.measured and spec.polarity == HIGHER_BETTER:
             notes += _weak_scores(spec, baseline.samples, is_judged=spec.name in definition.judges)
     return notes + answer_concerns(definition, baseline, baseline.samples, context)
 
@@ -51,6 +54,12 @@ def quoted(output: object) -> str:
 def _errors(samples: Sequence[Sample]) -> Iterator[str]:
     if errors := [sample.error for sample in samples if sample.error is not None]:
         yield f"{len(errors)} of {len(samples)} calls failed: {statistics.mode(errors)}"
+
+
+def _wrong_answers(spec: SignalSpec, samples: Sequence[Sample], expected: object) -> Iterator[str]:
+    values, right = spec.values(samples), 1 if spec.kind == "rate" else 0
+    if wrong := len(values) - values.count(right):
+        yield f"{wrong} of {len(values)} outputs differ from the expected {expected}."
 
 
 def _weak_scores(spec: SignalSpec, samples: Sequence[Sample], *, is_judged: bool) -> Iterator[str]:

@@ -11,6 +11,7 @@ from behaviorci.core.fingerprints import EXPECTED_VALUE, METRICS
 from behaviorci.core.redaction import MASK
 from behaviorci.core.replies import is_reply_with_calls
 from behaviorci.core.samples import OUTPUT, SignalSpec, mean, valid
+from behaviorci.sampling.bare_values import ANSWERS, MARKS, bare_signal, held_to_expected
 from behaviorci.sampling.definition import Definition
 from behaviorci.sampling.judges import is_built_in
 from behaviorci.sampling.metrics import Duration, Metric, PassRate, checked_polarity
@@ -76,7 +77,7 @@ class Refit:
         stored, metrics = self._stored, self._definition.judges
         others = [spec for spec in stored.signals if not spec.measured and spec.name not in metrics]
         if METRICS not in self._edits.parts:
-            return stored, [spec.name for spec in others]
+            return self._with_bare_signal(stored, others)
         if any(not spec.scored for spec in others):
             return stored, [OUTPUT]
         outputs = [sample.output for sample in valid(stored.samples) if sample.output is not None]
@@ -88,8 +89,20 @@ class Refit:
             usual = statistics.mode(kind for kind in kinds if kind not in ("rate", "score"))
             spec = SignalSpec(OUTPUT, "trajectory" if any(map(is_reply_with_calls, outputs)) else usual)
             return dataclasses.replace(stored, signals=(spec, *stored.signals)), [OUTPUT]
-        spec = SignalSpec("score", "score") if "score" in kinds else SignalSpec("pass rate", "rate")
-        return _with_outputs_as_scores(stored, spec), [spec.name]
+        spec = MARKS["score" if "score" in kinds else "rate"]
+        return self._with_bare_signal(_with_outputs_as_scores(stored, spec), [spec])
+
+    def _with_bare_signal(self, baseline: Baseline, own: list[SignalSpec]) -> tuple[Baseline, list[str]]:
+        """A returned bool or number may have become an answer to `expected`, or ceased to be one."""
+        names = []
+        for spec in own:
+            if spec in MARKS.values():
+                baseline = held_to_expected(self._definition, baseline, spec)
+                spec = bare_signal(self._definition, spec.kind)
+            elif spec in ANSWERS.values() and spec != bare_signal(self._definition, spec.kind):
+                raise UnfitError(since_recording(f"use of the {EXPECTED_VALUE}"))
+            names.append(spec.name)
+        return baseline, names
 
     def _with_metric(self, baseline: Baseline, metric: Metric) -> Baseline:
         old = self._old_signal(metric)

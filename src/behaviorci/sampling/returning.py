@@ -1,4 +1,4 @@
-"""Whether a test that gave None meant to return something.
+"""What a test's code shows: whether it reads a parameter, and whether a None from it was meant as a result.
 
 A test that only asserts gives None when all is well, and `return re.search(...)` gives None when it is not. The two
 are told apart by their bytecode, which is there even when the source file is not.
@@ -19,20 +19,34 @@ _DROPPING = ("POP_TOP", "POP_JUMP", "JUMP_IF")
 
 def returns_a_value(test: object) -> bool:
     """Whether the test, under its decorators, has a `return` with an expression."""
-    function = _innermost(test)
+    function = innermost(test)
     if function is None or not _has_return_expression(function.__code__):
         return False
     return not any(map(_only_asserts, _delegates(function)))
 
 
-def _innermost(test: object) -> FunctionType | None:
+def reads_parameter(test: object, name: str) -> bool:
+    """True in doubt, as under a decorator, which may read it in the test's place. `mock.patch` reads none."""
+    function = innermost(test)
+    is_decorated = hasattr(test, "__wrapped__") and not hasattr(test, "patchings")
+    return function is None or is_decorated or _loads(function.__code__, name)
+
+
+@lru_cache(maxsize=1024)
+def _loads(code: CodeType, name: str) -> bool:
+    # From Python 3.13 on, one instruction may load two variables.
+    arguments = (step.argval for step in dis.get_instructions(code))
+    return any(one in (name, "locals") or (isinstance(one, tuple) and name in one) for one in arguments)
+
+
+def innermost(test: object) -> FunctionType | None:
     if not callable(test):
         return None
     test = inspect.unwrap(test)
     if isinstance(test, partial):
-        return _innermost(test.func)
+        return innermost(test.func)
     if isinstance(test, MethodType):
-        return _innermost(test.__func__)
+        return innermost(test.__func__)
     function = test if isinstance(test, FunctionType) else inspect.unwrap(type(test).__call__)
     return function if isinstance(function, FunctionType) else None
 
@@ -54,7 +68,7 @@ def _delegates(function: FunctionType) -> Iterator[FunctionType]:
     for name, value in named.items():
         if not _drops_result_of(code, name):
             members = (inspect.getattr_static(value, attribute, None) for attribute in code.co_names)
-            yield from filter(None, map(_innermost, [value, *members]))
+            yield from filter(None, map(innermost, [value, *members]))
 
 
 def _drops_result_of(code: CodeType, name: str) -> bool:

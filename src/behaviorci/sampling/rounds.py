@@ -25,6 +25,7 @@ class Rounds:
         self._timeout, self._open_traffic = timeout, open_traffic
         self._first: _OpenSample | None = None
         self._first_open = ExitStack()
+        self.body: object = None  # The user's function, once it has been run.
 
     @contextmanager
     def setting_up(self) -> Iterator[None]:
@@ -54,6 +55,7 @@ class Rounds:
     def jobs(
         self, count: int, definition: Definition, call: Callable[[], Any], body: object
     ) -> list[Job[Drawn]]:
+        self.body = body
         drawing: Job[Draw] = partial(draw, definition, call, body=body)
         jobs: list[Job[Drawn]] = [partial(self._in_new_sample, drawing)] * count
         if jobs and self._first:
