@@ -13,6 +13,7 @@ import sys
 import tempfile
 import textwrap
 import time
+from collections import deque
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,7 @@ PACKAGES = {
     "openai": [str(Path(__file__).resolve().parent.parent), "openai"],
     "signaltest": ["pytest", "signaltest==0.7.0"],
 }
+LINES_KEPT = 100
 scratch = tempfile.TemporaryDirectory()
 missed = []
 
@@ -66,7 +68,8 @@ def run(tool, folder, program, *arguments, repeats=1, **variables):
         with subprocess.Popen(
             command, cwd=folder, env=variables, stdout=subprocess.PIPE, text=True
         ) as process:
-            output = process.stdout.read()
+            # Only its end: a child's peak memory counts this process's too, which a large report would swell.
+            output = "".join(deque(process.stdout, maxlen=LINES_KEPT))
             _, status, usage = os.wait4(process.pid, 0)
         if os.waitstatus_to_exitcode(status) not in (0, 1):
             raise RuntimeError(output)

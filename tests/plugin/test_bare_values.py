@@ -26,6 +26,7 @@ def test_an_answer_is_held_to_expected_whichever_way_it_moves(project):
     run = project.run(BROKEN="1")
     assert run.statuses == dict.fromkeys(["spam[True]", "spam[False]", "count[3]", "total"], "fail")
     assert "distance from expected went from 0 to 1" in run.cases["count[3]"].reason
+    assert "6 of 6 samples returned 4" in run.output and "6 of 6 samples returned True" in run.output
 
 
 def test_a_wrong_answer_is_pointed_out_and_its_fix_is_an_improvement(project):

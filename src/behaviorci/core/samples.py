@@ -21,7 +21,8 @@ OUTPUT = "output"
 ERRORS = "errored calls"
 # The signal of `Duration()`.
 SECONDS = "seconds"
-# The signal of a returned number that is held to `expected`.
+# The signals of a returned bool, and of a returned number, that is held to `expected`.
+EXPECTED_ANSWERS = "expected answers"
 DISTANCE = "distance from expected"
 # A score beyond this counts as infinite: its square would overflow.
 MAX_SCORE = 1e100

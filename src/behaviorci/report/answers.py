@@ -96,5 +96,7 @@ def _shown(text: str) -> str:
 def _scores(samples: Sequence[Sample]) -> Iterator[str]:
     for name in samples[0].scores:
         values = [sample.scores[name] for sample in samples if name in sample.scores]
+        if values == [sample.output for sample in samples]:
+            continue  # The test returned the score itself, which is shown already.
         low, high = number(min(values)), number(max(values))
         yield f"{label(name)} {low}" if low == high else f"{label(name)} {low} to {high}"

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from behaviorci.core.results import Problem
-from behaviorci.core.samples import Sample, SignalSpec, valid
+from behaviorci.core.samples import DISTANCE, EXPECTED_ANSWERS, Sample, SignalSpec, valid, with_output
 from behaviorci.core.verdicts import Change, Verdict
 from behaviorci.report.plain import count, label, listing, number, one_line
 
@@ -38,6 +38,8 @@ def faults(case: Verdict) -> list[str]:
         return []
     lines = list(_flaws(case))
     for spec in deciding_metrics(case):
+        if spec.name in (EXPECTED_ANSWERS, DISTANCE):
+            lines += _wrong_answers(case, spec)
         lines += _failed_checks(case, spec) if spec.kind == "rate" else _worst_scores(case, spec)
     return lines
 
@@ -120,6 +122,14 @@ def _failed_checks(case: Verdict, spec: SignalSpec) -> Iterator[str]:
         yield f"{messages.total():,} of {count(case.samples, 'sample')}: {message}{others}"
     if len(failures) > _MOST_REASONS:
         yield f"… and {count(len(failures) - _MOST_REASONS, 'rarer failure')}"
+
+
+def _wrong_answers(case: Verdict, spec: SignalSpec) -> Iterator[str]:
+    """For a bool or number that is held to `expected`, whose signal does not say what the app returned."""
+    right = 1 if spec.kind == "rate" else 0
+    wrong = (sample for sample in with_output(case.basis.draws) if sample.scores.get(spec.name) != right)
+    for answer, times in Counter(one_line(str(sample.output)) for sample in wrong).most_common(1):
+        yield f"{times:,} of {count(case.samples, 'sample')} returned {answer}"
 
 
 def _worst_scores(case: Verdict, spec: SignalSpec) -> Iterator[str]:

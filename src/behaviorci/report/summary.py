@@ -27,10 +27,11 @@ _MOST_FILES = 10
 
 def headline(results: Results) -> str:
     """The run in one line."""
-    problems, cases = _problem_clause(results), [_suite_clause(results), _case_clause(results)]
+    problems = _problem_clause(results)
+    cases = [_suite_clause(results), _case_clause(results), _review_clause(results)]
     # Whatever is wrong leads.
     parts = [*cases, problems] if _wrong(results.cases) else [problems, *cases]
-    parts += [_review_clause(results), _edit_clause(results)]
+    parts.append(_edit_clause(results))
     parts += [one_line(caution, _CLAUSE_LENGTH) for caution in results.cautions]
     text = clip(capitalized("; ".join(filter(None, parts))), _HEADLINE_LENGTH)
     return f"{text} (advisory)" if is_advisory(results) else text

@@ -8,12 +8,20 @@ import dataclasses
 import math
 
 from behaviorci.core.baselines import Baseline
-from behaviorci.core.samples import DISTANCE, LOWER_BETTER, MAX_SCORE, Kind, Sample, SignalSpec
+from behaviorci.core.samples import (
+    DISTANCE,
+    EXPECTED_ANSWERS,
+    LOWER_BETTER,
+    MAX_SCORE,
+    Kind,
+    Sample,
+    SignalSpec,
+)
 from behaviorci.sampling.definition import Definition
 
 MARKS = {"rate": SignalSpec("pass rate", "rate"), "score": SignalSpec("score", "score")}
 ANSWERS = {
-    "rate": SignalSpec("expected answers", "rate"),
+    "rate": SignalSpec(EXPECTED_ANSWERS, "rate"),
     "score": SignalSpec(DISTANCE, "score", LOWER_BETTER),
 }
 
