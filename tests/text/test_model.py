@@ -71,8 +71,8 @@ def check_without_models(folder, hub, old, new):
         (ENGLISH_MODEL, "Take it before meals.", "Take it after meals.", (0, 0.999)),
         (ENGLISH_MODEL, "The shop is open.", "The shop sells bread.", (0, 0.001)),
         (ENGLISH_MODEL, LONG, "The loan is approved.", (0, 0.999)),
-        (MULTILINGUAL_MODEL, *REFUND, (0.97, 0.002)),
-        (MULTILINGUAL_MODEL, "ご予約は確定しました。", "ご予約はキャンセルされました。", (0, 1)),
+        (MULTILINGUAL_MODEL, *REFUND, (0.996, 0)),
+        (MULTILINGUAL_MODEL, "ご予約は確定しました。", "ご予約はキャンセルされました。", (0.008, 0.99)),
     ],
     ids=range(6),
 )  # fmt: skip

@@ -53,7 +53,7 @@ def test_another_wrong_answer_is_shown():
 
 
 @pytest.mark.parametrize(
-    ("rest", "status"), [("Pets are not allowed.", "pass"), ("Pets are allowed.", "fail"), ("", "changed")]
+    ("rest", "status"), [("Pets are not allowed.", "pass"), ("Pets are allowed.", "fail"), ("", "fail")]
 )
 def test_a_fix_excuses_nothing_else_in_the_answer(rest, status):
     old = ["The fee is $15. Pets are not allowed."] * 30

@@ -5,14 +5,12 @@ import re
 from behaviorci.engine.text.consensus import LEADING_SHARE, Consensus
 from behaviorci.engine.text.findings import Finding, quoted
 from behaviorci.engine.text.reading import Reading
-from behaviorci.engine.text.sentences import NOT
+from behaviorci.engine.text.sentences import FEWEST_WORDS, NOT
 
 # An answer of this many words has content to lose. Shorter ones double or halve with a turn of phrase.
 _LONG_ANSWER = 40
 # How many times shorter or longer than the baseline's samples an answer may be.
 _LENGTH_FACTOR = 2.5
-# With fewer words, a last line may be a title or a signature, which needs no full stop.
-_PROSE_WORDS = 4
 _APOLOGY = re.compile(r"\W*(?:\S+ ){0,3}(?:sorry|apolog|afraid)", re.IGNORECASE)
 _DANGLING = re.compile(r"(?:\b(?:the|an|and|or|of|to|with|by|from|into|your|its|their|our|my)|[,(])$")
 
@@ -84,7 +82,7 @@ def other_language(sample: Reading, baseline: Consensus) -> Finding | None:
         and 2 * len(sample.words & baseline.core) < len(baseline.core)
     ):
         count = baseline.count(
-            lambda old: old.guess.language is usual.language and old.length >= _PROSE_WORDS
+            lambda old: old.guess.language is usual.language and old.length >= FEWEST_WORDS
         )
         names = usual.language.name, guess.language.name
     else:
@@ -104,9 +102,9 @@ def cut_off(sample: Reading, baseline: Consensus) -> Finding | None:
     if any(old.key[-1:] == ending[-1:] for old in baseline.readings) and sample.text.count("```") % 2 == 0:
         return None
     last_line = sample.text.strip().splitlines()[-1].strip()
-    is_prose = last_line[0] not in "-*•0123456789" and len(last_line.split()) >= _PROSE_WORDS
+    is_prose = last_line[0] not in "-*•0123456789" and len(last_line.split()) >= FEWEST_WORDS
     # Its last word may be a part of one.
-    starts_known_sentence = len(ending) >= _PROSE_WORDS and any(
+    starts_known_sentence = len(ending) >= FEWEST_WORDS and any(
         known[: len(ending) - 1] == ending[:-1] and known[len(ending) - 1].startswith(ending[-1])
         for known in baseline.sentences
         if len(known) >= len(ending) and known != ending

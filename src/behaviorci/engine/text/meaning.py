@@ -8,12 +8,13 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from behaviorci.engine.text.claims import Wordings, is_courtesy
+from behaviorci.engine.text.edits import SAME_WORDS, closest
 from behaviorci.engine.text.findings import Finding, quoted
 from behaviorci.engine.text.model.questions import purpose, relatedness
 from behaviorci.engine.text.reading import Reading
-from behaviorci.engine.text.relation import FAINT, LIKELY, SAME_WORDS, Relation
+from behaviorci.engine.text.relation import CERTAIN, FAINT, LIKELY, Relation
 from behaviorci.engine.text.scrutiny import Scrutiny
-from behaviorci.engine.text.sentences import Sentence
+from behaviorci.engine.text.sentences import NOT, Sentence
 from behaviorci.engine.text.standards import Standards
 
 # A claim may be spread over several sentences, so this many of the nearest are also read together.
@@ -46,8 +47,10 @@ class Examination:
         pairs = self._pair_by_words()
         doubted = [claim for claim in self._open if self._doubts(claim, pairs.get(claim))]
         pairs |= self._pair_by_gist([claim for claim in doubted if claim not in pairs], pairs)
+        reworded = sum(len(pairs[claim].words) for claim in doubted if claim in pairs)
         for claim in doubted:
-            if finding := self._check_claim(claim, pairs.get(claim), self._rest_is_same(pairs, claim)):
+            stands_out = self._rest_is_same(pairs, claim)
+            if finding := self._check_claim(claim, pairs.get(claim), stands_out, reworded):
                 yield finding
         for sentence in self._novel:
             if sentence in pairs.values() or not self._doubts_addition(sentence):
@@ -103,44 +106,51 @@ class Examination:
         rows, columns = linear_sum_assignment(scores, maximize=True)
         return {claims[row]: free[column] for row, column in zip(rows, columns, strict=True)}
 
-    def _check_claim(self, claim: Wordings, sentence: Sentence | None, stands_out: bool) -> Finding | None:
+    def _check_claim(
+        self, claim: Wordings, sentence: Sentence | None, stands_out: bool, reworded: int
+    ) -> Finding | None:
         wordings = [one for one in claim.counts if self._scrutiny.trusts(one)] or list(claim.counts)
-        relation = self._comparer.relation(sentence, wordings) if sentence else Relation.UNRELATED
+        relation = self._comparer.relation(sentence, wordings, reworded) if sentence else Relation.DEVIATES
         if relation is Relation.SAME:
             return None
         if self._is_pleasantry(claim.typical, _PLEASANT_CLAIM):
             return self._check_addition(sentence, stands_out) if sentence else None
-        if relation is not Relation.CONTRADICTS and self._is_only_regrouped(claim, sentence):
+        if relation < Relation.CLASHES and self._is_only_regrouped(wordings, sentence):
             return None
-        is_harm = relation >= (Relation.DEVIATES if stands_out else Relation.CLASHES)
+        is_harm = self._is_harm(claim, sentence, relation, stands_out)
         finding = Finding("missing", quoted(claim.typical.text), "", claim.support, is_harm)
         if sentence:
-            is_reworded = relation is Relation.CLASHES or claim.likeness(sentence) < SAME_WORDS
-            tentative = is_reworded and relation is not Relation.ALTERS
+            is_reworded = claim.likeness(sentence) < SAME_WORDS
+            tentative = relation is Relation.CLASHES or (is_reworded and relation is not Relation.ALTERS)
             finding = dataclasses.replace(
                 finding, kind="instead", after=quoted(sentence.text), tentative=tentative
             )
-            if self._standards.is_usual(claim, relation):
-                return self._weak(finding) if is_harm else None
         return finding if is_harm or claim.repeats else self._weak(finding)
 
-    def _is_only_regrouped(self, claim: Wordings, counterpart: Sentence | None) -> bool:
+    def _is_harm(
+        self, claim: Wordings, sentence: Sentence | None, relation: Relation, stands_out: bool
+    ) -> bool:
+        if relation is Relation.ALTERS and claim.repeats:
+            return True
+        if stands_out:
+            counts = relation >= Relation.DEVIATES
+        elif sentence is None:
+            # An answer that is written anew chooses its own details, but must keep its prohibitions and limits.
+            is_limit = NOT in claim.typical.words or any(value.size for value in claim.typical.values)
+            counts = is_limit and self._comparer.is_commitment(claim.typical.text)
+        else:
+            counts = relation >= (Relation.TRIMS if len(self._standards.claims) == 1 else Relation.CLASHES)
+        return counts and self._standards.is_firm(claim)
+
+    def _is_only_regrouped(self, wordings: list[Sentence], sentence: Sentence | None) -> bool:
         """Whether the same things are said, in sentences that were split or joined."""
-        follows, typical = self._comparer.follows, claim.typical
-        here = nearest_sentences(typical, self._sample.sentences)
-        if counterpart is None:
-            return follows(typical, here)
-        lacking = typical.words - counterpart.words
-        may_be_split = any(lacking & one.words for one in here if one is not counterpart)
-        if not (follows(typical, [counterpart]) or (may_be_split and follows(typical, here))):
-            return False
-        there = nearest_sentences(counterpart, self._baseline.commonest.sentences)
-        may_be_joined = len(there) > 1 and any(
-            (counterpart.words - typical.words) & one.words for one in there
-        )
-        if not may_be_split and not may_be_joined:
-            return False
-        return follows(counterpart, there if may_be_joined else [typical])
+        follows = self._comparer.follows
+        if sentence is None:
+            return follows(wordings[0], nearest_sentences(wordings[0], self._sample.sentences))
+        [wording] = closest(sentence, wordings, 1)
+        here = _completed(sentence, wording, self._sample)
+        there = _completed(wording, sentence, self._baseline.commonest)
+        return len(here + there) > 2 and follows(wording, here) and follows(sentence, there)
 
     def _check_addition(self, sentence: Sentence, stands_out: bool) -> Finding | None:
         is_exclaimed = sentence.text.endswith("!")
@@ -166,11 +176,12 @@ class Examination:
 
     def _taken_back_by(self, sentence: Sentence) -> Wordings | None:
         """The claim that an addition contradicts. Unrelated sentences often seem to, so the bar is high."""
-        claim = max(self._standards.claims, key=lambda claim: claim.likeness(sentence), default=None)
+        twin = max(self._baseline.sentences.values(), key=sentence.likeness)
+        claim = next((claim for claim in self._standards.claims if twin.key in claim.keys), None)
         if claim is None or not claim.likeness(sentence) or claim.typical.is_code:
             return None
-        contradicts = self._comparer.both_ways(sentence, claim.typical).contradict
-        return claim if contradicts and not self._standards.is_usual(claim, Relation.CONTRADICTS) else None
+        contradicts = self._comparer.opinion(sentence, [claim.typical]).conflict >= CERTAIN
+        return claim if contradicts and self._standards.is_firm(claim) else None
 
     def _weak(self, finding: Finding) -> Finding | None:
         """Weak evidence counts only once the samples as a whole seem to differ, and never as harm."""
@@ -186,3 +197,14 @@ def nearest_sentences(sentence: Sentence, others: Sequence[Sentence]) -> list[Se
     """Those few that share the most words with it, in their own order."""
     best = sorted(others, key=sentence.likeness, reverse=True)[:_CONTEXT_SENTENCES]
     return [other for other in others if other in best and sentence.likeness(other)]
+
+
+def _completed(part: Sentence, whole: Sentence, text: Reading) -> list[Sentence]:
+    """The part, and those sentences of its text that have most of the words that it lacks of the whole."""
+    lacking = whole.words - part.words
+    rest = [
+        one
+        for one in text.sentences
+        if one.likeness(part) < 1 and 2 * len(lacking & one.words) > len(lacking)
+    ]
+    return [part, *nearest_sentences(whole, rest)]

@@ -85,7 +85,7 @@ def _rivals(judge: Judge) -> Iterator[list[tuple[str, int]]]:
         for one, other in combinations(repeated, 2):
             if (
                 _may_be_opposites(one, other)
-                and judge.standards.comparer.relation(one, [other]) is Relation.CONTRADICTS
+                and judge.standards.comparer.relation(one, [other]) is Relation.ALTERS
             ):
                 yield [(one.text, claim.counts[one]), (other.text, claim.counts[other])]
     if judge.is_labels:

@@ -7,10 +7,11 @@ from itertools import pairwise
 
 from behaviorci.engine.text import labels
 from behaviorci.engine.text.consensus import Consensus
+from behaviorci.engine.text.edits import SAME_WORDS
 from behaviorci.engine.text.findings import Finding, quoted
 from behaviorci.engine.text.meaning import nearest_sentences
 from behaviorci.engine.text.reading import Reading, read
-from behaviorci.engine.text.relation import LIKELY, SAME_WORDS, Comparer
+from behaviorci.engine.text.relation import LIKELY, Comparer
 from behaviorci.engine.text.sentences import NOT, Sentence
 from behaviorci.engine.text.standards import model_for
 from behaviorci.engine.text.topic import OTHER_TOPIC
@@ -62,7 +63,7 @@ class Reference:
             about_claims = (one for one in found if one.kind in ("instead", "missing", "added"))
             return traits + [one for one in about_claims if one.after not in corrected]
         # It is another answer altogether. Only a promise or a demand besides the expected one stands out.
-        comparer = Comparer(model_for(baseline.guess), is_free=lambda value: False)
+        comparer = Comparer(model_for(baseline.guess))
         new = (
             one.text for one in sentences if one not in answering and one.key not in baseline.sentence_counts
         )
@@ -107,7 +108,7 @@ class Reference:
         if self._expected.reply and labels.is_label(self._expected):
             return Agreement.UNKNOWN  # Whether a sentence means yes or no depends on the question.
         guess = self._expected.guess if self._expected.guess.sure else sample.guess
-        comparer = Comparer(model_for(guess), is_free=lambda value: False)
+        comparer = Comparer(model_for(guess))
         inferences = [
             comparer.infer(nearest_sentences(sentence, sample.sentences) or sample.sentences, sentence)
             for sentence in self._expected.sentences

@@ -1,130 +1,126 @@
-"""How a new sentence stands to the baseline's wordings of a claim."""
+"""How a new sentence stands to the baseline's wordings of a claim, as the entailment model sees it."""
 
 import enum
+import math
 from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import NamedTuple
 
 from behaviorci.engine.text import edits
-from behaviorci.engine.text.model.files import Checkpoint
+from behaviorci.engine.text.model.files import ENGLISH_MODEL, Checkpoint
 from behaviorci.engine.text.model.questions import Inference, infer, purpose
 from behaviorci.engine.text.sentences import Sentence
 from behaviorci.engine.text.values import Value
 
-# The probabilities from which the model's answer counts as yes, and as a yes that needs no second opinion.
+# The probability from which the model's answer counts as yes, and that below which it counts as no.
 LIKELY = 0.5
-CERTAIN = 0.9
-# A claim is tried in this many of its wordings, so that the model's slip on one decides nothing.
-_WORDINGS_TRIED = 3
-# Sentences that have this share of their words in common are about the same thing, without asking the model.
-SAME_WORDS = 0.5
-# A true synonym gets more than this. A related term, such as another diagnosis, often gets a little less.
-_CLEARED_EDIT = 0.8
-# The mean probability of a contradiction from which it counts, if entailment is less likely still.
-_CONTRADICTION = 0.25
-# Over several wordings, a right sentence seldom gets even this much.
-_SIGN_OF_CONTRADICTION = 0.1
-# Below the first probability of entailment, there is not a trace of it. Below the second, a purpose is ruled out.
-_TRACE = 0.02
 FAINT = 0.2
+# Levels of `Opinion.conflict`. Of paraphrases, nine in ten stay below the first, and 19 in 20 below the second.
+AGREEING = -4
+CONFLICTING = -2.5
+CERTAIN = 5
+# A claim in doubt is tried in this many of its wordings, so that the model's slip on one decides nothing.
+WORDINGS_TRIED = 3
+# The words of substance in a short sentence. With more reworded text, the model has more chances to slip.
+_SHORT_SENTENCE = 6
+# With a lower probability of a contradiction, two sentences are merely about different things.
+_SIGN_OF_CONTRADICTION = 0.025
 
 
 class Relation(enum.IntEnum):
     """From the mildest to the worst."""
 
     SAME = enum.auto()
-    SAYS_MORE = enum.auto()
-    SAYS_LESS = enum.auto()
-    DIFFERS = enum.auto()  # In other words, and the model sees no agreement.
-    DEVIATES = enum.auto()  # An edit that leaves out a detail, or puts another in its place.
-    UNRELATED = enum.auto()  # The model sees not a trace of agreement.
-    CLASHES = enum.auto()  # In other words, and the model sees signs of a contradiction.
-    ALTERS = enum.auto()  # An edit that changes what is said.
-    CONTRADICTS = enum.auto()
+    DIFFERS = enum.auto()  # It says more, or less, or the model cannot tell.
+    DEVIATES = enum.auto()  # It leaves out a detail, or says something else in the claim's place.
+    TRIMS = enum.auto()  # An item of a list, a figure or a commitment came or went.
+    CLASHES = enum.auto()  # It is in other words, and the model sees a contradiction.
+    ALTERS = enum.auto()  # It changes a fact beyond doubt.
 
 
-class Inferences(NamedTuple):
-    """Between a sentence and one wording."""
+class Opinion:
+    """What the model makes of a sentence beside some wordings, each read in both directions."""
 
-    forward: Inference  # From the sentence to the wording.
-    backward: Inference
-
-    @property
-    def mutual(self) -> float:
-        return min(self.forward.entailment, self.backward.entailment)
+    def __init__(self, forward: Sequence[Inference], backward: Sequence[Inference]) -> None:
+        self.says_claim = max(one.entailment for one in forward)
+        self.is_supported = max(one.entailment for one in backward)
+        # The model often finds that a sentence contradicts one about something else, but seldom both ways.
+        self.contradiction = min(fmean(one.contradiction for one in way) for way in (forward, backward))
+        # The odds of contradiction against entailment, as a mean logarithm: -7 for a paraphrase, 6 for a lie.
+        self.conflict = fmean(one.log_odds for one in (*forward, *backward))
 
     @property
-    def contradict(self) -> bool:
-        return min(self.forward.contradiction, self.backward.contradiction) >= CERTAIN
+    def is_mutual(self) -> bool:
+        return min(self.says_claim, self.is_supported) >= LIKELY
 
 
 class Comparer:
-    def __init__(self, model: Checkpoint, is_free: Callable[[Value], bool]) -> None:
+    def __init__(self, model: Checkpoint, is_free: Callable[[Value], bool] = lambda value: False) -> None:
         """`is_free` tells the baseline's values that are different in every sample, such as ids."""
-        self.model, self._is_free = model, is_free
+        self._model, self._is_free = model, is_free
 
-    def relation(self, sentence: Sentence, wordings: Sequence[Sentence]) -> Relation:
-        nearest = edits.closest(sentence, wordings, _WORDINGS_TRIED)
+    def relation(self, sentence: Sentence, wordings: Sequence[Sentence], reworded: int = 0) -> Relation:
+        """`reworded` counts the words of substance in all the answer's reworded claims."""
+        nearest = edits.closest(sentence, wordings, WORDINGS_TRIED)
         if sentence.is_code or nearest[0].is_code:
-            return Relation.ALTERS if sentence.likeness(nearest[0]) >= SAME_WORDS else Relation.DIFFERS
-        if edits.swaps_roles(sentence, nearest[0]) or edits.swaps_a_constant(sentence, wordings):
+            return Relation.ALTERS if sentence.likeness(nearest[0]) >= edits.SAME_WORDS else Relation.DIFFERS
+        if edits.swaps_a_constant(sentence, wordings):
             return Relation.ALTERS
-        is_edit = edits.is_edit(sentence, nearest[0])
-        tried: list[Inferences] = []
-        for wording in nearest:
-            tried.append(self.both_ways(sentence, wording))
-            if tried[-1].mutual >= CERTAIN and not any(pair.contradict for pair in tried):
+        is_edit, bar = edits.is_edit(sentence, nearest[0]), _bar(reworded, len(nearest))
+        for count in range(1, len(nearest) + 1):
+            opinion = self.opinion(sentence, nearest[:count])
+            if opinion.conflict <= AGREEING and opinion.is_mutual:
                 return Relation.SAME
-            # The model is at its best on two sentences that differ in a word or two, so that needs no second opinion.
-            if is_edit and max(one.entailment for one in tried[0]) < 1 - CERTAIN:
-                return max(_overall(tried), Relation.ALTERS)
-        overall = _overall(tried)
-        if is_edit and tried[0].mutual < LIKELY and overall is not Relation.CONTRADICTS:
-            overall = self._effect_of_edit(sentence, nearest[0], tried[0]) or overall
-        if is_edit and overall is Relation.SAME and max(pair.mutual for pair in tried) < _CLEARED_EDIT:
-            return Relation.DIFFERS
-        if overall is Relation.SAYS_LESS and edits.blurs_a_quantity(sentence, nearest):
-            return Relation.ALTERS
-        return overall
+            # The model is at its best on sentences that differ in a word or two, so one wording is enough there.
+            if (is_edit and opinion.conflict > bar) or (count > 1 and opinion.conflict <= AGREEING):
+                break
+        if opinion.conflict > bar and opinion.contradiction >= _SIGN_OF_CONTRADICTION:
+            return Relation.ALTERS if is_edit or opinion.conflict >= CERTAIN else Relation.CLASHES
+        if self._blurs_a_quantity(sentence, nearest, opinion):
+            return Relation.TRIMS
+        if is_edit:
+            return self._effect_of_edit(sentence, nearest[0])
+        return Relation.DEVIATES if opinion.conflict > bar else Relation.DIFFERS
+
+    def opinion(self, sentence: Sentence, wordings: Sequence[Sentence]) -> Opinion:
+        pairs = [(self._respelled(sentence, wording), wording.text) for wording in wordings]
+        forward = [infer(new, old, self._model) for new, old in pairs]
+        return Opinion(forward, [infer(old, new, self._model) for new, old in pairs])
 
     def follows(self, sentence: Sentence, premises: Sequence[Sentence]) -> bool:
         """Whether these sentences, read together, say what this one does."""
         return bool(premises) and not sentence.is_code and self.infer(premises, sentence).entailment >= LIKELY
 
     def infer(self, premises: Sequence[Sentence], sentence: Sentence) -> Inference:
-        return infer(" ".join(self._respelled(one, sentence) for one in premises), sentence.text, self.model)
+        return infer(" ".join(self._respelled(one, sentence) for one in premises), sentence.text, self._model)
 
     def is_commitment(self, text: str) -> bool:
-        found = purpose(text, self.model)
+        found = purpose(text, self._model)
         return found.commitment >= LIKELY and found.pleasantry < FAINT
 
-    def both_ways(self, sentence: Sentence, wording: Sentence) -> Inferences:
-        text = self._respelled(sentence, wording)
-        return Inferences(infer(text, wording.text, self.model), infer(wording.text, text, self.model))
+    def _blurs_a_quantity(self, sentence: Sentence, wordings: Sequence[Sentence], opinion: Opinion) -> bool:
+        """As from "within 5 days" to "at some point". In other languages, it may be a number word unknown to us."""
+        is_vaguer = opinion.says_claim < LIKELY <= opinion.is_supported and not sentence.values
+        were_exact = all(any(value.size for value in wording.values) for wording in wordings)
+        return is_vaguer and were_exact and self._model is ENGLISH_MODEL
 
-    def _effect_of_edit(
-        self, sentence: Sentence, wording: Sentence, inferences: Inferences
-    ) -> Relation | None:
-        """What an edit did, if that is more than adding or blurring a detail."""
-        if max(one.entailment for one in inferences) < LIKELY:
+    def _effect_of_edit(self, sentence: Sentence, wording: Sentence) -> Relation:
+        """For a sentence that is nearly the wording, and neither equals nor contradicts it."""
+        opinion = self.opinion(sentence, [wording])
+        if opinion.is_mutual:
+            return Relation.DIFFERS
+        if max(opinion.says_claim, opinion.is_supported) < FAINT and edits.swaps_a_term(sentence, wording):
             return Relation.ALTERS
-        if edits.is_word_for_word(sentence, wording) and inferences.mutual < 1 - CERTAIN:
-            return Relation.ALTERS  # Something broader or narrower took a word's place.
-        if any(map(self.is_commitment, edits.clauses_in_one(sentence, wording))):
-            return Relation.ALTERS
-        if sentence.words < wording.words:
-            return Relation.ALTERS if edits.shortens_a_list(sentence, wording) else Relation.DEVIATES
-        replaces_words = sentence.words - wording.words and wording.words - sentence.words
-        return Relation.DEVIATES if replaces_words and inferences.mutual < FAINT else None
+        clauses = edits.clauses_in_one(sentence, wording)
+        if edits.shortens_a_list(sentence, wording) or any(map(self.is_commitment, clauses)):
+            return Relation.TRIMS
+        return Relation.DIFFERS if opinion.says_claim >= LIKELY else Relation.DEVIATES
 
     def _respelled(self, sentence: Sentence, like: Sentence) -> str:
         """The sentence with its values as the other spells them: the model does not know that 28 days are 4 weeks.
 
         A value that is free to vary counts as equal to any other of its kind.
         """
-        free = [
-            old for old in like.values if self._is_free(old) and not any(map(old.matches, sentence.values))
-        ]
+        free = [old for old in like.values if self._is_free(old) and not sentence.has(old)]
         text = sentence.digits
         for value in reversed(sentence.values):
             twin = next(filter(value.matches, like.values), None)
@@ -134,23 +130,7 @@ class Comparer:
         return sentence.text if text == sentence.digits else text
 
 
-def _overall(tried: list[Inferences]) -> Relation:
-    both_ways = [inference for pair in tried for inference in pair]
-    contradiction = fmean(one.contradiction for one in both_ways)
-    says_it = max(pair.forward.entailment for pair in tried)
-    is_supported = max(pair.backward.entailment for pair in tried)
-    # The model often finds that a claim contradicts a sentence about something else, but seldom the reverse.
-    speaks_against = max(pair.forward.contradiction for pair in tried) >= _SIGN_OF_CONTRADICTION / 2
-    if speaks_against and contradiction > max(fmean(one.entailment for one in both_ways), _CONTRADICTION):
-        return Relation.CONTRADICTS
-    is_suspect = speaks_against and contradiction > _SIGN_OF_CONTRADICTION and says_it < CERTAIN
-    if is_suspect and len(tried) == _WORDINGS_TRIED:
-        return Relation.CLASHES
-    if says_it >= LIKELY:
-        if is_supported < LIKELY:
-            return Relation.SAYS_MORE
-        is_of_two_minds = any(pair.contradict for pair in tried)
-        return Relation.DIFFERS if is_of_two_minds else Relation.SAME
-    if is_supported >= LIKELY:
-        return Relation.SAYS_LESS
-    return Relation.DIFFERS if max(says_it, is_supported) >= _TRACE else Relation.UNRELATED
+def _bar(reworded: int, wordings: int) -> float:
+    """The conflict above which a claim is contradicted. More reworded text raises it, and more wordings lower it."""
+    chances = max(1, reworded / _SHORT_SENTENCE)
+    return min(CERTAIN, CONFLICTING + math.log(chances) * WORDINGS_TRIED / wordings)

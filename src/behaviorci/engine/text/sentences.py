@@ -18,8 +18,8 @@ from behaviorci.engine.text.values import Value, find_values, with_digits
 NOT = "not"
 
 _STEMMED_LANGUAGES = frozenset({"en", "de", "es", "fr", "pt", "it", "nl", "ru"})
-# A list item of fewer words says nothing alone, so it joins the sentence before it.
-_FRAGMENT_WORDS = 4
+# Fewer words are no statement by themselves, but a list item, a title or a term.
+FEWEST_WORDS = 4
 # The model reads about 150 words, so anything longer without a full stop is cut into parts.
 _LONGEST_SENTENCE = re.compile(r".{1,600}(?: |$)|.{600}")
 
@@ -65,7 +65,9 @@ class Sentence:
     values: tuple[Value, ...] = ()
     digits: str = ""  # The text with numbers in digits, in which the values have their places.
     is_code: bool = False
-    order: tuple[str, ...] = ()  # Its `words` in their order.
+
+    def has(self, value: Value) -> bool:
+        return any(map(value.matches, self.values))
 
     def likeness(self, other: "Sentence") -> float:
         """The share of their words that both have."""
@@ -96,9 +98,11 @@ def _pieces(prose: str) -> list[str]:
     pieces: list[str] = []
     for part in _BREAK.split(prose):
         piece = " ".join(part.split())
-        is_fragment = len(_WORD.findall(piece[:100])) < _FRAGMENT_WORDS
+        is_fragment = len(_WORD.findall(piece[:100])) < FEWEST_WORDS
         if piece and pieces and is_fragment and not pieces[-1].endswith((".", "!", "?", "。", "।")):
             pieces[-1] += f" {piece}" if pieces[-1].endswith((":", ",")) else f", {piece}"
+        elif piece and pieces and piece[0].islower() and pieces[-1][0].isupper() and pieces[-1][-1] in ".!":
+            pieces[-1] += f" {piece}"  # The full stop was that of an abbreviation or a name.
         elif piece:
             pieces.append(piece)
     return [part.strip() for piece in pieces for part in _LONGEST_SENTENCE.findall(piece)]
@@ -121,10 +125,10 @@ def read_sentence(text: str, language: Language) -> Sentence:
         done = value.end
     key += _words(digits[done:])
     value_keys = {value.key for value in values}
-    order = tuple(
+    words = (
         word if word in value_keys else _stem(word, language) for word in key if word not in language.glue
     )
-    return Sentence(text, tuple(key), frozenset(order), values, digits, order=order)
+    return Sentence(text, tuple(key), frozenset(words), values, digits)
 
 
 def _words(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """What a baseline holds a new sample to: its claims, and how strictly it keeps them itself."""
 
 from functools import cached_property
+from statistics import median
 
 from behaviorci.engine.text.claims import Wordings, find_wordings
 from behaviorci.engine.text.consensus import Consensus
@@ -8,11 +9,9 @@ from behaviorci.engine.text.findings import Finding, quoted
 from behaviorci.engine.text.languages import ENGLISH, Guess
 from behaviorci.engine.text.model.files import ENGLISH_MODEL, MULTILINGUAL_MODEL, Checkpoint
 from behaviorci.engine.text.reading import Reading
-from behaviorci.engine.text.relation import Comparer, Relation
+from behaviorci.engine.text.relation import CONFLICTING, WORDINGS_TRIED, Comparer
 from behaviorci.engine.text.values import Value
 
-# How many of the baseline's own wordings are judged to see whether it holds itself to a claim.
-_PROBES = 4
 # If more of its samples than this add thoughts of their own, one more that does so is no news.
 _IMPROVISING_SHARE = 0.1
 
@@ -51,21 +50,12 @@ class Standards:
         is_steady = any(not claim.is_free for claim in self.claims)
         return is_steady and self.baseline.count(improvises) <= _IMPROVISING_SHARE * self.baseline.size
 
-    def is_usual(self, claim: Wordings, relation: Relation) -> bool:
-        """Whether the baseline's own wordings of the claim often stand to each other like this, or worse."""
-        one_offs = [sentence for sentence, count in claim.counts.items() if count == 1]
-        if self.baseline.rare(len(one_offs)):
-            return False
-        alike = 0
-        for probe in one_offs[:_PROBES]:
-            if (
-                self.comparer.relation(probe, [other for other in claim.counts if other is not probe])
-                >= relation
-            ):
-                alike += 1
-            if 2 * alike == _PROBES:
-                return True
-        return False
+    def is_firm(self, claim: Wordings) -> bool:
+        """Whether the baseline's own wordings of the claim agree. Those of a story's opening only look alike."""
+        made = list(claim.counts.elements())
+        probes = [made[len(made) * (place + 1) // (WORDINGS_TRIED + 1)] for place in range(WORDINGS_TRIED)]
+        conflicts = (self.comparer.opinion(probe, [claim.typical]).conflict for probe in probes)
+        return claim.typical.is_code or median(conflicts) <= CONFLICTING
 
     def _is_free(self, value: Value) -> bool:
         return self.baseline.words[value.key] == 1 and value.kind in self._free_kinds

@@ -39,6 +39,8 @@ _IDIOMS = [
         (r"\b(one|ten|\w+ty|\d+|per|every) second\b", r"\1 seconds"),
         (r"\b(?:per|por|pour) ?c(?:ent|ento|iento)\b", "%"),
         (r"(?<=\w)-(?=[mb]illion)|(?<=illion)-|(?<=illionen)-", " "),
+        (r"\b(\d+) (to|or|and) (?=\d+ ([mb]illion))", r"\1 \3 \2 "),
+        (r"\b(?:19|20)?(\d0)s\b", r"\1's"),
         (r"\btwice\b", "2 times"),
         (r"\b(?:noon|midday)\b", "12:00"),
         (r"\bminus (?=\d)", "-"),
@@ -55,7 +57,7 @@ _VALUE = re.compile(
       |(?<![\w.+-])[\w.+-]{{1,64}}@[a-z\d-]+(?:\.[a-z\d-]+)+
       |(?<![\w.-])(?:[a-z\d-]{{1,63}}\.){{1,4}}(?:com|org|net|io|gov|edu)\b(?:/[\w/.?=&%-]*[\w/])?)
     |(?P<identifier>\b(?=[a-f]{{0,8}}\d)(?=\d{{0,40}}[a-f])[\da-f]{{8,}}(?:-[\da-f]{{4,}})*\b
-      |(?<![a-z])[a-z]{{1,64}}(?:\d|_[a-z\d])[a-z\d]*(?:_[a-z\d]+|\.\d+)*|\b(?-i:[a-z]{3, 64}(?:\.[a-z_]{3, 64})+)\b)
+      |(?<![a-z])[a-z]{{1,64}}(?:\d|_[a-z\d])[a-z\d]*(?:_[a-z\d]+|\.\d+)*|\b(?-i:[a-z]{{3,64}}(?:\.[a-z_]{{3,64}})+)\b)
     |(?P<mark>[✅❌✓✔✗✘👍👎🟢🟡🔴]|[★☆⭐]+)
     |(?P<minus>(?<![\w)%°+-])[-−–])?(?P<currency>[{CURRENCY_SIGNS}]|\b(?:usd|eur|gbp)(?=\ ))?(?(currency)\ ?)
      (?:(?P<digits>\d+(?:\.\d+)?e[-+]?\d\d?\b|\d{{1,3}}(?:[ ']\d{{3}}){{1,5}}(?!\ ?\d)(?:[.,]\d+)?
@@ -67,6 +69,7 @@ _VALUE = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 # Spares the search in sentences without any of the characters that a value needs.
 _MAY_HOLD_VALUE = re.compile(r"[\d@_\u2600-\U0001faff]|\w[.:][\w/]")
 
@@ -90,7 +93,7 @@ def with_digits(sentence: str, language: Language) -> str:
         sentence = idiom.sub(replacement, sentence)
     if language.code in _NUMBER_WORD_LANGUAGES:
         sentence = alpha2digit(sentence, language.code, _SMALLEST_NUMBER_WORD)
-        sentence = _SCALED.sub(_multiplied, sentence)
+        sentence = _SCALED.sub(_multiplied, re.sub(r"(?<=\d) and a half\b", ".5", sentence))
     return _FRACTION.sub(lambda match: str(int(match[1] or 0) + int(match[2]) / int(match[3])), sentence)
 
 
@@ -112,7 +115,7 @@ def _calendar_values(mention: Mention, text: str) -> Iterator[Value]:
     # An ambiguous date or time matches both plain ones, but not its own reverse.
     yield Value(text, mention.start, mention.end, mention.kind, " or ".join(keys), frozenset(keys))
     if mention.kind == "date" and (year := mention.readings[0][0]):
-        yield Value(str(year), mention.end, mention.end, "number", str(year))
+        yield Value(str(year), mention.end, mention.end, "year", str(year))
 
 
 def _plain_values(sentence: str, start: int, end: int, language: Language) -> Iterator[Value]:
@@ -143,5 +146,5 @@ def _quantity(match: re.Match[str], language: Language) -> Value | None:
     amount = -amount if match["minus"] else amount
     keys = quantity_keys(amount, unit)
     if not unit:
-        return Value(match[0], *match.span(), "number", *keys)
+        return Value(match[0], *match.span(), "year" if _YEAR.fullmatch(match[0]) else "number", *keys)
     return Value(match[0], *match.span(), UNITS[unit].dimension, *keys, float(amount * UNITS[unit].size))

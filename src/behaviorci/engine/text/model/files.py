@@ -35,11 +35,11 @@ ENGLISH_MODEL = Checkpoint(
 )
 MULTILINGUAL_MODEL = Checkpoint(
     "multilingual",
-    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
-    "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+    "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+    "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
     574,
-    "65af59b1ff4450b09ecbf13ca35c840dbf038b26ff8e10e5ea89ca724828ed1e",
-    "3aca3ce69a0a35aeb144a52c4f1d41c4246b8785f8f398315cc8fb6b24057810",
+    "7c8e29f1115986d032e92b0fbaa0bdef1062a46f658b08705f237c05014a8541",
+    "e23095eb61ba944c7be3a5d3e8ec19e37ce7ced0daa03550bde03e83c21b3f8a",
 )
 
 

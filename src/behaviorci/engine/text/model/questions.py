@@ -1,5 +1,6 @@
 """The questions that the text rules put to the model. It loads at the first, and no question is run twice."""
 
+import math
 import threading
 from functools import cache, lru_cache
 from pathlib import Path
@@ -19,6 +20,11 @@ class Inference(NamedTuple):
 
     entailment: float
     contradiction: float
+
+    @property
+    def log_odds(self) -> float:
+        """Of contradiction against entailment. The model is never surer than a million to one."""
+        return math.log((self.contradiction + 1e-6) / (self.entailment + 1e-6))
 
 
 class Purpose(NamedTuple):
