@@ -20,9 +20,9 @@ RUN uv pip install --no-deps . \
     && "$VIRTUAL_ENV/bin/python" -I -c "\
 import behaviorci.action.run, behaviorci.engine.service, scipy.optimize, scipy.special; \
 from behaviorci.core.settings import DEFAULT_EMBEDDING_MODEL; \
-from behaviorci.engine.text.embedding import embed; \
-from behaviorci.engine.text.model.files import ENGLISH_MODEL; \
-from behaviorci.engine.text.model.questions import infer; \
+from behaviorci.engine.models.embedding import embed; \
+from behaviorci.engine.models.files import ENGLISH_MODEL; \
+from behaviorci.engine.models.entailment import infer; \
 import behaviorci.engine.text.recording, behaviorci.engine.text.signal; \
 embed(['x'], DEFAULT_EMBEDDING_MODEL); infer('x', 'y', ENGLISH_MODEL)" \
     && { "$VIRTUAL_ENV/bin/pytest" -c /dev/null -p no:cacheprovider -p behaviorci --behaviorci src || [ $? = 5 ]; } \

@@ -158,7 +158,7 @@ def text():
     embedding = """
         import json, pathlib, time
         from behaviorci.core.settings import DEFAULT_EMBEDDING_MODEL as model
-        from behaviorci.engine.text.embedding import embed
+        from behaviorci.engine.models.embedding import embed
         cases = [json.loads(file.read_text()) for file in pathlib.Path("all.cases").glob("*.json")]
         texts = [output["value"] for case in cases for output in case["outputs"]]
         embed(["warm"], model)

@@ -16,8 +16,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from behaviorci import Case, run_suite
-from behaviorci.engine.text.model.files import ENGLISH_MODEL
-from behaviorci.engine.text.model.questions import network
+from behaviorci.engine.models.entailment import network
+from behaviorci.engine.models.files import ENGLISH_MODEL
 
 CASES = 5
 MOST_SECONDS = {"unchanged": 1, "one claim wrong": 5, "all reworded": 5}  # For each 100 words.

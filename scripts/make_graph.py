@@ -11,8 +11,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from behaviorci.engine.text.model.files import ENGLISH_MODEL, WEIGHTS, fetch
-from behaviorci.engine.text.model.network import GRAPH, ROTATED_BLOCK, graph_weights, map_tensors, rotation
+from behaviorci.engine.models.files import ENGLISH_MODEL, WEIGHTS, fetch
+from behaviorci.engine.models.network import GRAPH, ROTATED_BLOCK, graph_weights, map_tensors, rotation
 
 LAYERS = 12
 HEADS = 12

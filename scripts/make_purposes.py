@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from behaviorci.engine.text.model.files import ENGLISH_MODEL, MULTILINGUAL_MODEL, Checkpoint
-from behaviorci.engine.text.model.questions import Purpose, classifier_path, network
+from behaviorci.engine.models.entailment import Purpose, classifier_path, network
+from behaviorci.engine.models.files import ENGLISH_MODEL, MULTILINGUAL_MODEL, Checkpoint
 
 # There are fewer examples than features, so the weights are held small.
 RIDGE = 30

@@ -6,7 +6,7 @@ import pytest
 from support.text_signals import samples, verdict
 
 from behaviorci.core.settings import Settings
-from behaviorci.engine.text.model import questions
+from behaviorci.engine.models import entailment
 from behaviorci.engine.text.recording import find_claims, review_texts
 
 OPENERS = ["", "Good question!", "Thanks for asking.", "Sure thing."]
@@ -43,9 +43,9 @@ def no_model(monkeypatch):
     def refuse(model):
         raise AssertionError("the model was asked")
 
-    questions.infer.cache_clear()
-    questions._gist.cache_clear()
-    monkeypatch.setattr(questions, "network", refuse)
+    entailment.infer.cache_clear()
+    entailment._gist.cache_clear()
+    monkeypatch.setattr(entailment, "network", refuse)
 
 
 def test_recording_finds_each_claim_in_all_its_wordings(no_model):

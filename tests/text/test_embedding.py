@@ -10,10 +10,10 @@ from support.text_pairs import REVIEW
 
 from behaviorci.core.errors import BehaviorError
 from behaviorci.core.settings import DEFAULT_EMBEDDING_MODEL as MODEL
-from behaviorci.engine.text.embedding import centroid, embed
-from behaviorci.engine.text.model.files import cache_folder
+from behaviorci.engine.models.embedding import centroid, embed
+from behaviorci.engine.models.files import cache_folder
 
-EMBED = f"from behaviorci.engine.text.embedding import embed; print(embed(['x'], {MODEL!r}).shape)"
+EMBED = f"from behaviorci.engine.models.embedding import embed; print(embed(['x'], {MODEL!r}).shape)"
 
 
 @pytest.fixture

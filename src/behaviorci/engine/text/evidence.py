@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from behaviorci.engine.exact import feature_pvalue, hypergeometric_cdf, permutation_drop
-from behaviorci.engine.text.embedding import embed_openings
+from behaviorci.engine.models.embedding import embed_openings
 from behaviorci.engine.text.reading import Reading, read
 
 # Shares of the error budget. Form has its own, so that a few refusals do not drown among many words. So do

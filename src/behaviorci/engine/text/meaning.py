@@ -7,10 +7,10 @@ left over is an addition, unless it is a pleasantry or the baseline says the sam
 import dataclasses
 from collections.abc import Iterator, Sequence
 
+from behaviorci.engine.models.entailment import purpose, relatedness
 from behaviorci.engine.text.claims import Wordings, is_courtesy
 from behaviorci.engine.text.edits import SAME_WORDS, closest
 from behaviorci.engine.text.findings import Finding, quoted
-from behaviorci.engine.text.model.questions import purpose, relatedness
 from behaviorci.engine.text.reading import Reading
 from behaviorci.engine.text.relation import CERTAIN, FAINT, LIKELY, Relation
 from behaviorci.engine.text.scrutiny import Scrutiny

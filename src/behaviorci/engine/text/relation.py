@@ -5,9 +5,9 @@ import math
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
+from behaviorci.engine.models.entailment import Inference, infer, purpose
+from behaviorci.engine.models.files import ENGLISH_MODEL, Checkpoint
 from behaviorci.engine.text import edits
-from behaviorci.engine.text.model.files import ENGLISH_MODEL, Checkpoint
-from behaviorci.engine.text.model.questions import Inference, infer, purpose
 from behaviorci.engine.text.sentences import Sentence
 from behaviorci.engine.text.values import Value
 

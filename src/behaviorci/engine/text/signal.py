@@ -9,9 +9,9 @@ import numpy as np
 
 from behaviorci.core.verdicts import Change
 from behaviorci.engine.exact import fisher_drop
+from behaviorci.engine.models.embedding import centroid
 from behaviorci.engine.signal import Sizing
 from behaviorci.engine.text.consensus import AGREEMENT
-from behaviorci.engine.text.embedding import centroid
 from behaviorci.engine.text.evidence import topic_pvalue
 from behaviorci.engine.text.findings import Finding, quoted
 from behaviorci.engine.text.judge import Judge, judge_for

@@ -3,11 +3,11 @@
 from functools import cached_property
 from statistics import median
 
+from behaviorci.engine.models.files import ENGLISH_MODEL, MULTILINGUAL_MODEL, Checkpoint
 from behaviorci.engine.text.claims import Wordings, find_wordings
 from behaviorci.engine.text.consensus import Consensus
 from behaviorci.engine.text.findings import Finding, quoted
 from behaviorci.engine.text.languages import ENGLISH, Guess
-from behaviorci.engine.text.model.files import ENGLISH_MODEL, MULTILINGUAL_MODEL, Checkpoint
 from behaviorci.engine.text.reading import Reading
 from behaviorci.engine.text.relation import CONFLICTING, WORDINGS_TRIED, Comparer
 from behaviorci.engine.text.values import Value

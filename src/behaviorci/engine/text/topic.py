@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from behaviorci.core.settings import DEFAULT_EMBEDDING_MODEL
+from behaviorci.engine.models.embedding import Vectors, embed_openings
 from behaviorci.engine.text.consensus import Consensus
-from behaviorci.engine.text.embedding import Vectors, embed_openings
 from behaviorci.engine.text.findings import Finding
 from behaviorci.engine.text.languages import ENGLISH
 from behaviorci.engine.text.reading import Reading

@@ -1,7 +1,5 @@
 """Sentence embeddings. The model loads on first use, which most runs never reach."""
 
-import contextlib
-import io
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -14,7 +12,7 @@ from numpy.typing import NDArray
 from behaviorci.core.errors import BehaviorError, suggest
 from behaviorci.core.files import to_bytes
 from behaviorci.core.settings import DEFAULT_EMBEDDING_MODEL
-from behaviorci.engine.text.model.files import cache_folder
+from behaviorci.engine.models.files import cache_folder, loading
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
@@ -81,15 +79,9 @@ def _load(model: str) -> "TextEmbedding":
         raise BehaviorError(
             f"The embedding_model {model!r} is neither a folder nor a fastembed model. {suggest(model, known)}"
         )
-    try:
-        with contextlib.redirect_stderr(io.StringIO()):  # The download's progress bars.
-            return TextEmbedding(name, cache_dir=str(cache_folder()), specific_model_path=folder)
-    except Exception as error:  # The hub, the tokenizer and ONNX Runtime share no narrower base class.
-        raise BehaviorError(
-            f"Cannot load the embedding model {model!r}: {str(error).rstrip('.')}. A named model is downloaded"
-            f" once from Hugging Face into {cache_folder()}. Allow that, set FASTEMBED_CACHE_PATH to a cache"
-            " that holds it, or set embedding_model to a folder with an ONNX export and its tokenizer."
-        ) from error
+    remedy = " Or set embedding_model to a folder with an ONNX export and its tokenizer."
+    with loading(f"embedding model {model!r}", remedy):
+        return TextEmbedding(name, cache_dir=str(cache_folder()), specific_model_path=folder)
 
 
 def _model_file(folder: Path) -> str:

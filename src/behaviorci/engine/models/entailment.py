@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from behaviorci.core.errors import BehaviorError
-from behaviorci.engine.text.model.files import Checkpoint, cache_folder, fetch
-from behaviorci.engine.text.model.network import Floats, Network
+from behaviorci.engine.models.files import Checkpoint, fetch, loading
+from behaviorci.engine.models.network import Floats, Network
 
-_loading = threading.Lock()
+_one_at_a_time = threading.Lock()
 
 
 class Inference(NamedTuple):
@@ -61,7 +60,7 @@ def classifier_path(model: Checkpoint) -> Path:
 
 
 def network(model: Checkpoint) -> Network:
-    with _loading:
+    with _one_at_a_time:
         return _load(model)
 
 
@@ -79,11 +78,5 @@ def _classifier(model: Checkpoint) -> dict[str, Floats]:
 
 @cache
 def _load(model: Checkpoint) -> Network:
-    try:
+    with loading(f"entailment model {model.repository}"):
         return Network(fetch(model))
-    except Exception as error:  # The hub, the tokenizer and ONNX Runtime share no narrower base class.
-        raise BehaviorError(
-            f"Cannot load the entailment model {model.repository}: {str(error).rstrip('.')}. It is downloaded"
-            f" once from Hugging Face into {cache_folder()}. Allow that, or set FASTEMBED_CACHE_PATH to a"
-            " cache that holds it."
-        ) from error

@@ -8,9 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from behaviorci.core.errors import BehaviorError
+
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
-_HASH_BLOCK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -51,41 +54,35 @@ def cache_folder() -> Path:
     return Path(user_cache, "behaviorci", "models")
 
 
+@contextlib.contextmanager
+def loading(model: str, other_remedy: str = "") -> Iterator[None]:
+    """Shows a download's progress, and turns any failure into an error that names the way out."""
+    try:
+        with contextlib.ExitStack() as stack:
+            # pytest captures stderr, and whoever waits at the terminal would see nothing of a long download.
+            with contextlib.suppress(OSError):  # There is no terminal, as in CI.
+                terminal = stack.enter_context(Path("CONOUT$" if os.name == "nt" else "/dev/tty").open("w"))
+                stack.enter_context(contextlib.redirect_stderr(terminal))
+            yield
+    except Exception as error:  # The hub, the tokenizer and ONNX Runtime share no narrower base class.
+        raise BehaviorError(
+            f"Cannot load the {model}: {str(error).rstrip('.')}. It is downloaded once from Hugging Face into"
+            f" {cache_folder()}. Allow that, or set FASTEMBED_CACHE_PATH to a cache that holds it.{other_remedy}"
+        ) from error
+
+
 def fetch(checkpoint: Checkpoint) -> Path:
     """The folder with the model's files, which are downloaded if they are missing, and always verified."""
     folder = cache_folder() / checkpoint.repository.replace("/", "--")
+    if not (folder / WEIGHTS).is_file():
+        notice = f"BehaviorCI: downloading {checkpoint.repository} ({checkpoint.megabytes} MB), once"
+        print(notice, file=sys.stderr, flush=True)
     for name, expected in ((WEIGHTS, checkpoint.weights_sha256), (TOKENIZER, checkpoint.tokenizer_sha256)):
         if not (folder / name).is_file():
-            _download(checkpoint, name, folder)
-        if _sha256(folder / name) != expected:
+            from huggingface_hub import hf_hub_download
+
+            # The hub's client draws the progress bar, and makes parallel workers wait for one download.
+            hf_hub_download(checkpoint.repository, name, revision=checkpoint.revision, local_dir=folder)
+        if hashlib.sha256(np.memmap(folder / name, mode="r").data).hexdigest() != expected:
             raise ValueError(f"{folder / name} is damaged or of another revision; delete it")
     return folder
-
-
-def _download(checkpoint: Checkpoint, name: str, folder: Path) -> None:
-    from huggingface_hub import hf_hub_download
-
-    notice = f"BehaviorCI: downloading {checkpoint.repository} ({checkpoint.megabytes} MB), once"
-    with _stderr_on_terminal():
-        if name == WEIGHTS:
-            print(notice, file=sys.stderr, flush=True)
-        # The hub's client draws the progress bar, and makes parallel workers wait for one download.
-        hf_hub_download(checkpoint.repository, name, revision=checkpoint.revision, local_dir=folder)
-
-
-@contextlib.contextmanager
-def _stderr_on_terminal() -> Iterator[None]:
-    """pytest captures stderr, and whoever waits at the terminal would see nothing of a long download."""
-    with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):  # There is no terminal, as in CI.
-            terminal = stack.enter_context(Path("CONOUT$" if os.name == "nt" else "/dev/tty").open("w"))
-            stack.enter_context(contextlib.redirect_stderr(terminal))
-        yield
-
-
-def _sha256(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(_HASH_BLOCK_BYTES):
-            digest.update(block)
-    return digest.hexdigest()

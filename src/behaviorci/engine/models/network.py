@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from behaviorci.engine.text.model.files import TOKENIZER, WEIGHTS
+from behaviorci.engine.models.files import TOKENIZER, WEIGHTS
 
 Floats = NDArray[np.float32]
 

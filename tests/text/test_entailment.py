@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from behaviorci.engine.text.model.files import ENGLISH_MODEL, MULTILINGUAL_MODEL, TOKENIZER, WEIGHTS, fetch
-from behaviorci.engine.text.model.questions import infer, purpose
+from behaviorci.engine.models.entailment import infer, purpose
+from behaviorci.engine.models.files import ENGLISH_MODEL, MULTILINGUAL_MODEL, TOKENIZER, WEIGHTS, fetch
 
 LONG = "The committee met and reviewed the file in detail. " * 17 + "The loan is denied."
 REFUND = "Refunds arrive within five days.", "You get your money back in under a week."

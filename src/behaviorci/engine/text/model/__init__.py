@@ -1,1 +1,0 @@
-"""The entailment model: its files, its network, and the two questions that it answers."""
