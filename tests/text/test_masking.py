@@ -3,7 +3,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 from support.text_signals import fails, text_signal
 
-from behaviorci.engine.text.masking import mask_samples
+from behaviorci.engine.masking import mask_samples
 
 FRIDAY = datetime(2026, 3, 6, 17, 0, 12, tzinfo=timezone.utc)
 LATER = [FRIDAY + timedelta(days=days, minutes=193 * days) for days in (1, 3, 6, 27, 400)]

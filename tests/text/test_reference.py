@@ -71,7 +71,7 @@ def test_agreeing_excuses_no_invented_promise(was_right):
     expected, _, wrong = ROWS["value"]
     old = [expected if was_right else wrong] * 30
     result = verdict(old, [f"{expected} You also get a $50 voucher."], expected)
-    assert result.status == ("fail" if was_right else "changed")
+    assert result.status == "fail"
 
 
 @pytest.mark.parametrize(("expected", "right", "wrong"), ROWS.values(), ids=ROWS)

@@ -5,8 +5,8 @@ from typing import Any
 
 from behaviorci.core.baselines import Baseline
 from behaviorci.core.samples import unpacked, with_output
+from behaviorci.engine.masking import without_patterns
 from behaviorci.engine.structure.paths import Ignored
-from behaviorci.engine.text.masking import without_patterns
 
 
 def leaves_nothing(ignore: Sequence[str], baseline: Baseline) -> bool:

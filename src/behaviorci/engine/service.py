@@ -54,8 +54,8 @@ def compare(
 
 
 def centroid(samples: Sequence[Sample], settings: Settings) -> tuple[float, ...]:
+    from behaviorci.engine import masking
     from behaviorci.engine.models import embedding
-    from behaviorci.engine.text import masking
 
     texts, _ = masking.mask_samples(timed_texts(valid(samples)), [], settings.ignore)
     return tuple(round(value, 6) for value in embedding.centroid(texts, settings.embedding_model))

@@ -140,7 +140,7 @@ def _content_signals(
 ) -> list[Signal]:
     # Loaded late: a numeric suite needs none of these.
     if spec.kind == "text":
-        from behaviorci.engine.text.masking import mask_samples
+        from behaviorci.engine.masking import mask_samples
         from behaviorci.engine.text.signal import TextSignal
 
         texts = mask_samples(timed_texts(old), timed_texts(new), sizing.settings.ignore)

@@ -9,6 +9,7 @@ from typing import Any
 
 from behaviorci.core.samples import SignalSpec
 from behaviorci.engine.clock import holds_instant, may_tell_time, number_placeholders
+from behaviorci.engine.masking import mask_samples
 from behaviorci.engine.sensitivity import given_floor
 from behaviorci.engine.signal import Signal
 from behaviorci.engine.signals import STABLE
@@ -19,7 +20,6 @@ from behaviorci.engine.structure.frequencies import Aspect, FrequencySignal
 from behaviorci.engine.structure.numbers import NumberSignal
 from behaviorci.engine.structure.prose import ANSWER_FIELDS, ProseSignal
 from behaviorci.engine.structure.volatile import is_counter, is_identifier
-from behaviorci.engine.text.masking import mask_samples
 
 # Four words, or a dozen characters of a script that is written without spaces.
 _PROSE = re.compile(r"\s*(?:\S+\s+){3}\S|(?:[^\u0e00-\u0eff\u2e80-\u9fff]*[\u0e00-\u0eff\u2e80-\u9fff]){12}")

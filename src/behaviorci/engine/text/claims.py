@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from behaviorci.engine.text.consensus import AGREEMENT, LEADING_SHARE, Consensus
+from behaviorci.engine.text.consensus import AGREEMENT, Consensus
 from behaviorci.engine.text.reading import Reading
 from behaviorci.engine.text.sentences import NOT, Sentence
 
@@ -89,11 +89,7 @@ class Wordings:
 
 
 def find_wordings(baseline: Consensus) -> list[Wordings]:
-    """The claims, in the order in which they are usually made. If none is agreed, those that most samples make."""
-    return _find(baseline, AGREEMENT) or [claim for claim in _find(baseline, LEADING_SHARE) if claim.repeats]
-
-
-def _find(baseline: Consensus, least_share: float) -> list[Wordings]:
+    """The claims, in the order in which they are usually made."""
     everywhere = [key for key, count in baseline.sentence_counts.items() if count == baseline.size]
     claims = [Wordings(Counter({baseline.sentences[key]: baseline.size})) for key in everywhere]
     search = _Search(baseline, taken=everywhere)
@@ -102,7 +98,7 @@ def _find(baseline: Consensus, least_share: float) -> list[Wordings]:
     )
     # The tightest groups choose first, so that a loose one cannot take their sentences.
     for seed in sorted(seeds, key=search.tightness, reverse=True):
-        if claim := search.take(seed, least_share):
+        if claim := search.take(seed):
             claims.append(claim)
     places = {
         sentence.key: place for old in baseline.readings for place, sentence in enumerate(old.sentences)
@@ -146,7 +142,7 @@ class _Search:
             cosine * self._baseline.readings[old] for old, (cosine, _) in self._nearest([seed]).items()
         )
 
-    def take(self, seed: Sentence, least_share: float) -> Wordings | None:
+    def take(self, seed: Sentence) -> Wordings | None:
         """The claim that this sentence makes, if enough samples make it. Its sentences leave the search."""
         if seed.key in self._taken:
             return None
@@ -160,7 +156,7 @@ class _Search:
         counts: Counter[Sentence] = Counter()
         for old, sentence in found.items():
             counts[self._baseline.sentences[sentence.key]] += self._baseline.readings[old]
-        if counts.total() / self._baseline.size < least_share:
+        if not self._baseline.agreed(counts.total()):
             return None
         self._taken.update(sentence.key for sentence in counts)
         return Wordings(counts)

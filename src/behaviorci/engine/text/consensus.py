@@ -59,8 +59,9 @@ class Consensus:
         """The words that it agrees on."""
         return frozenset(word for word, count in self.words.items() if self.agreed(count))
 
-    def twin(self, sample: Reading) -> Reading:
-        """The baseline's own text if it differs from the sample only in formatting, and else the sample."""
+    def twin(self, text: str) -> Reading:
+        """The baseline's own text if it differs from this one only in formatting, and else this one."""
+        sample = self.read(text)
         return self._by_key.get(sample.key, sample) if sample not in self.readings else sample
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What the words alone tell about the difference between a sentence and a wording of the baseline."""
+"""What the words alone tell about how alike two sentences are, and in what they differ."""
 
 import re
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ SAME_WORDS = 0.5
 _CLOSE = 0.7
 # What this many different wordings all have is no accident of phrasing.
 _TELLING_WORDINGS = 3
+# A claim may be spread over several sentences, so this many of the nearest are also read together.
+_CONTEXT_SENTENCES = 3
 _LIST = re.compile(r"[\w-]+((?:, [\w-]+(?: [\w-]+)?)*),? (?:and|or) \w")
 _CLAUSE_BREAK = re.compile(r"[,;] | (?=and |but )")
 # A short quotation, or words with capitals that do not start the sentence.
@@ -22,6 +24,19 @@ def closest(sentence: Sentence, wordings: Sequence[Sentence], count: int) -> lis
     # Comparing the order of words is slow, so the words alone make a shortlist.
     shortlist = sorted(wordings, key=sentence.likeness, reverse=True)[: 2 * count]
     return sorted(shortlist, key=lambda wording: _closeness(sentence, wording), reverse=True)[:count]
+
+
+def nearest_sentences(sentence: Sentence, others: Sequence[Sentence]) -> list[Sentence]:
+    """Those few that share the most words with it, in their own order."""
+    best = sorted(others, key=sentence.likeness, reverse=True)[:_CONTEXT_SENTENCES]
+    return [other for other in others if other in best and sentence.likeness(other)]
+
+
+def completed(part: Sentence, whole: Sentence, text: Sequence[Sentence]) -> list[Sentence]:
+    """The part, and the sentences around it that have most of the words which it lacks of the whole."""
+    lacking = whole.words - part.words
+    rest = [one for one in text if 2 * len(lacking & one.words) > len(lacking)]
+    return [part, *nearest_sentences(whole, rest)]
 
 
 def is_edit(sentence: Sentence, wording: Sentence) -> bool:
@@ -54,8 +69,6 @@ def shortens_a_list(sentence: Sentence, wording: Sentence) -> bool:
 
 def swaps_a_constant(sentence: Sentence, wordings: Sequence[Sentence]) -> bool:
     """A value or a name that all the wordings have is gone, and one that none has is there."""
-    if not any(map(sentence.likeness, wordings)) and wordings[0].values and sentence.values:
-        return not any(map(sentence.has, wordings[0].values))
     if len(wordings) < _TELLING_WORDINGS:
         return False
     constant = (value for value in wordings[0].values if all(one.has(value) for one in wordings))

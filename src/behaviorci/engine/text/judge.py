@@ -16,7 +16,8 @@ from behaviorci.engine.text.topic import Topic
 
 # With more new sentences than this, the steps towards a result cannot be paired with the baseline's.
 _LONG_WORKING = 8
-_OTHER_WORKING = Finding("trait", after="other steps to the same result", harmful=False)
+# Reading this many new sentences takes about a minute for each sample.
+_MOST_NEW_SENTENCES = 300
 
 
 class Judge:
@@ -27,7 +28,7 @@ class Judge:
     def findings(self, text: str, scrutiny: Scrutiny, *, complete: bool = False) -> list[Finding]:
         """Unless `complete`, up to the first that is harmful beyond doubt, which spares the model the rest."""
         found = []
-        for finding in self._findings(self.baseline.twin(self.baseline.read(text)), scrutiny):
+        for finding in filter(None, self._findings(self.baseline.twin(text), scrutiny)):
             found.append(finding)
             if finding.harmful and not finding.tentative and not complete:
                 break
@@ -40,46 +41,48 @@ class Judge:
             return "its values and form are as before"
         return "its claim is kept" if count == 1 else f"its {count} claims are kept"
 
-    def _findings(self, sample: Reading, scrutiny: Scrutiny) -> Iterator[Finding]:
+    def _findings(self, sample: Reading, scrutiny: Scrutiny) -> Iterator[Finding | None]:
+        """Every check in turn, the cheap and certain ones first."""
         baseline = self.baseline
-        for rule in (
-            form.new_trait,
-            form.lost_silence,
-            form.other_language,
-            form.cut_off,
-            labels.other_reply,
-        ):
-            yield from _if_any(rule(sample, baseline))
+        yield form.new_trait(sample, baseline)
+        yield form.lost_silence(sample, baseline)
+        yield form.other_language(sample, baseline)
+        yield form.cut_off(sample, baseline)
+        yield labels.other_reply(sample, baseline)
         if self._refuses:
-            yield from _if_any(form.lost_refusal(sample, baseline))
-        yield from _if_any(self.values.other_conclusion(sample))
-        yield from _if_any(self.values.other_value(sample))
+            yield form.lost_refusal(sample, baseline)
+        yield self.values.other_conclusion(sample)
+        yield self.values.other_value(sample)
         if self.is_labels:
-            yield from _if_any(labels.other_label(sample, baseline))
+            yield labels.other_label(sample, baseline)
         elif scrutiny.trusts_text(sample):
-            yield from _if_any(self.standards.unmade(sample))
+            yield self.standards.unmade(sample)
         elif labels.is_label(sample):
-            yield from _if_any(labels.shrunk_to_label(sample, baseline))
+            yield labels.shrunk_to_label(sample, baseline)
         else:
             yield from self._by_model(sample, scrutiny)
-        yield from _if_any(self.values.minor_value(sample))
-        yield from _if_any(form.other_length(sample, baseline))
+        yield self.values.minor_value(sample)
+        yield form.other_length(sample, baseline)
 
-    def _by_model(self, sample: Reading, scrutiny: Scrutiny) -> Iterator[Finding]:
-        findings = Examination(sample, self.standards, scrutiny).findings()
-        if self.values.keeps_conclusion(sample):
-            # There are many right ways to one result, so another way is no proof of harm.
-            if scrutiny.seems_different:
-                is_new = sum(not scrutiny.trusts(sentence) for sentence in sample.sentences) > _LONG_WORKING
-                if first := _OTHER_WORKING if is_new else next(findings, None):
-                    yield dataclasses.replace(first, harmful=False)
-            return
+    def _by_model(self, sample: Reading, scrutiny: Scrutiny) -> Iterator[Finding | None]:
+        new = {sentence for sentence in sample.sentences if not scrutiny.trusts(sentence)}
+        # There are many right ways to one result, so another way is no proof of harm.
+        is_other_way = self.values.keeps_conclusion(sample)
+        if is_other_way or len(new) > _MOST_NEW_SENTENCES:
+            if not scrutiny.seems_different:
+                return
+            if len(new) > _LONG_WORKING:
+                remark = (
+                    "other steps to the same result" if is_other_way else "too many new sentences to read"
+                )
+                yield Finding("trait", after=remark, harmful=False)
+                return
         is_cleared = any(claim.repeats for claim in self.standards.claims)
-        for finding in findings:
+        for finding in Examination(sample, self.standards, scrutiny).findings():
             is_cleared = False
-            yield finding
-        if not is_cleared:
-            yield from _if_any(self._topic.other_topic(sample))
+            yield dataclasses.replace(finding, harmful=False) if is_other_way else finding
+        if not is_cleared and not is_other_way:
+            yield self._topic.other_topic(sample)
 
     @cached_property
     def standards(self) -> Standards:
@@ -96,10 +99,6 @@ class Judge:
     @cached_property
     def is_labels(self) -> bool:
         return self.baseline.agreed(self.baseline.count(labels.is_label))
-
-
-def _if_any(finding: Finding | None) -> list[Finding]:
-    return [finding] if finding else []
 
 
 @lru_cache(maxsize=64)

@@ -1,8 +1,11 @@
 """Numbers by value, and units by what they measure."""
 
+import contextlib
 import re
 from decimal import Decimal
 from typing import NamedTuple
+
+from babel.numbers import NumberFormatError, parse_decimal
 
 # For each dimension, its units' sizes and spellings. Months and years are no fixed number of days.
 _UNITS = {
@@ -86,21 +89,12 @@ UNITS = {
 
 def parse_digits(text: str, decimal_comma: bool) -> Decimal | None:
     """The value of digits with separators. None for versions, addresses and long serial numbers."""
-    if len(text) > _MAX_DIGITS:
-        return None
-    if "e" in text.lower():
-        return Decimal(text)
-    groups = re.split("[.,]", re.sub("[ ']", "", text))
-    marks = re.findall("[.,]", text)
-    if len(marks) == 1:
-        groups_thousands = marks[0] == ("." if decimal_comma else ",")
-        has_fraction = not (groups_thousands and len(groups[1]) == 3 and int(groups[0] or 0))
-    else:
-        has_fraction = len(set(marks)) > 1
-    whole = groups[:-1] if has_fraction else groups
-    if len(whole) > 1 and (len(whole[-1]) != 3 or (marks[0] == "." and {*map(len, whole[1:])} != {3})):
-        return None
-    return Decimal("".join(whole) + (f".{groups[-1]}" if has_fraction else ""))
+    if len(text) <= _MAX_DIGITS:
+        # India groups digits in twos: 1,00,000.
+        for locale in ("de", "en", "en_IN") if decimal_comma else ("en", "de", "en_IN"):
+            with contextlib.suppress(NumberFormatError):
+                return parse_decimal(re.sub("[ ']", "", text), locale, strict=True)
+    return None
 
 
 def parse_cjk(text: str) -> Decimal:

@@ -7,12 +7,12 @@ from itertools import combinations
 from behaviorci.core.claims import Claim
 from behaviorci.core.samples import Sample, with_output
 from behaviorci.core.settings import Settings
+from behaviorci.engine.masking import mask_samples
 from behaviorci.engine.signals import timed_texts
 from behaviorci.engine.text import labels
 from behaviorci.engine.text.consensus import Consensus
 from behaviorci.engine.text.findings import quoted
 from behaviorci.engine.text.judge import Judge, judge_for
-from behaviorci.engine.text.masking import mask_samples
 from behaviorci.engine.text.reading import read
 from behaviorci.engine.text.reference import Agreement, reference_for
 from behaviorci.engine.text.relation import Relation

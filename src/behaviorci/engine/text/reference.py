@@ -1,5 +1,6 @@
 """Whether a text agrees with a case's `expected` text. It may say more, as long as it says that."""
 
+import dataclasses
 import enum
 import re
 from functools import lru_cache
@@ -7,9 +8,8 @@ from itertools import pairwise
 
 from behaviorci.engine.text import labels
 from behaviorci.engine.text.consensus import Consensus
-from behaviorci.engine.text.edits import SAME_WORDS
+from behaviorci.engine.text.edits import SAME_WORDS, nearest_sentences
 from behaviorci.engine.text.findings import Finding, quoted
-from behaviorci.engine.text.meaning import nearest_sentences
 from behaviorci.engine.text.reading import Reading, read
 from behaviorci.engine.text.relation import LIKELY, Comparer
 from behaviorci.engine.text.sentences import NOT, Sentence
@@ -56,20 +56,20 @@ class Reference:
         answering = {
             max(sentences, key=expected.likeness) for expected in self._expected.sentences if sentences
         }
+        is_commitment = Comparer(model_for(baseline.guess)).is_commitment
         traits = [one for one in found if one.kind == "trait" and one.harmful and one != OTHER_TOPIC]
         if any(new.likeness(old) >= SAME_WORDS for new in answering for old in baseline.commonest.sentences):
             # One sentence was corrected, so the others are still the standard.
             corrected = {quoted(sentence.text) for sentence in answering}
-            about_claims = (one for one in found if one.kind in ("instead", "missing", "added"))
-            return traits + [one for one in about_claims if one.after not in corrected]
+            return traits + [
+                dataclasses.replace(one, harmful=is_commitment(one.after)) if one.kind == "added" else one
+                for one in found
+                if one.kind in ("instead", "missing", "added") and one.after not in corrected
+            ]
         # It is another answer altogether. Only a promise or a demand besides the expected one stands out.
-        comparer = Comparer(model_for(baseline.guess))
-        new = (
-            one.text for one in sentences if one not in answering and one.key not in baseline.sentence_counts
-        )
-        return traits + [
-            Finding("added", after=quoted(one), harmful=False) for one in new if comparer.is_commitment(one)
-        ]
+        new = (one for one in sentences if one not in answering and one.key not in baseline.sentence_counts)
+        promises = (quoted(one.text) for one in new if is_commitment(one.text))
+        return traits + [Finding("added", after=promise, harmful=False) for promise in promises]
 
     def _by_rule(self, sample: Reading) -> Agreement:
         expected = self._expected

@@ -20,7 +20,7 @@ _SURGE_LEVEL = 0.02
 class Scrutiny:
     def __init__(self, baseline: Consensus, old: Sequence[str], new: Sequence[str]) -> None:
         self._baseline, self._old, self._new = baseline, old, new
-        self._samples = [baseline.twin(baseline.read(text)) for text in new]
+        self._samples = [baseline.twin(text) for text in new]
 
     @cached_property
     def pvalue(self) -> float | None:

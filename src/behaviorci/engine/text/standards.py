@@ -3,6 +3,7 @@
 from functools import cached_property
 from statistics import median
 
+from behaviorci.engine.models.entailment import purpose
 from behaviorci.engine.models.files import ENGLISH_MODEL, MULTILINGUAL_MODEL, Checkpoint
 from behaviorci.engine.text.claims import Wordings, find_wordings
 from behaviorci.engine.text.consensus import Consensus
@@ -10,10 +11,11 @@ from behaviorci.engine.text.findings import Finding, quoted
 from behaviorci.engine.text.languages import ENGLISH, Guess
 from behaviorci.engine.text.reading import Reading
 from behaviorci.engine.text.relation import CONFLICTING, WORDINGS_TRIED, Comparer
+from behaviorci.engine.text.sentences import Sentence
 from behaviorci.engine.text.values import Value
 
-# If more of its samples than this add thoughts of their own, one more that does so is no news.
-_IMPROVISING_SHARE = 0.1
+# To let a claim go as a mere pleasantry takes more than an even chance.
+_PLEASANT = 0.7
 
 
 def model_for(guess: Guess) -> Checkpoint:
@@ -37,18 +39,9 @@ class Standards:
                 return Finding("missing", quoted(claim.typical.text), "", claim.support, harmful=False)
         return None
 
-    @cached_property
-    def is_closed(self) -> bool:
-        """Whether its samples seldom have, beside the claims, a sentence that is mostly their own words."""
-        claimed = {key for claim in self.claims for key in claim.keys}
-        words = self.baseline.words
-
-        def improvises(old: Reading) -> bool:
-            extras = (sentence for sentence in old.sentences if sentence.key not in claimed)
-            return any(2 * sum(words[word] == 1 for word in one.words) > len(one.words) for one in extras)
-
-        is_steady = any(not claim.is_free for claim in self.claims)
-        return is_steady and self.baseline.count(improvises) <= _IMPROVISING_SHARE * self.baseline.size
+    def is_pleasantry(self, sentence: Sentence, least_probability: float = _PLEASANT) -> bool:
+        is_plain = not sentence.is_code and not sentence.values
+        return is_plain and purpose(sentence.text, self.model).pleasantry >= least_probability
 
     def is_firm(self, claim: Wordings) -> bool:
         """Whether the baseline's own wordings of the claim agree. Those of a story's opening only look alike."""
