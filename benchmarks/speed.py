@@ -143,15 +143,15 @@ def unrelated():
     show("Unrelated run, against pytest installed alone", figures, ours / bare <= 1.15)
 
 
-def text():
-    folder = project("""
+def text(size=200):
+    folder = project(f"""
         import pydoc_data.topics, random, time
         from behaviorci import Case, run_suite
         words = " ".join(pydoc_data.topics.topics.values()).split()
         def agent(n):
             passage = words[n * 200 :][:140]
             return lambda: " ".join(word for word in passage if random.random() < 0.72)
-        cases = [Case(f"case{n}", agent(n)) for n in range(200)]
+        cases = [Case(f"case{{n}}", agent(n)) for n in range({size})]
         if __name__ == "__main__":
             run_suite(cases, "all.json")
     """)
@@ -166,11 +166,11 @@ def text():
         embed(texts, model)
         print(time.perf_counter() - started)
     """
-    run("behaviorci", folder, "python", "test_it.py")
+    show(f"Recording {size} text cases", f"{run('behaviorci', folder, 'python', 'test_it.py').seconds:.1f} s")
     ours = run("behaviorci", folder, "python", "test_it.py").seconds
     whole = float(run("behaviorci", folder, "python", "-c", textwrap.dedent(embedding)).output)
     show(
-        "200 unchanged text cases",
+        f"{size} unchanged text cases",
         f"{ours:.1f} s, {ours / whole:.1%} of embedding's {whole:.0f} s",
         ours <= whole / 4,
     )
