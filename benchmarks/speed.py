@@ -97,10 +97,13 @@ def numeric():
         "function API": ("behaviorci", source.format(tool="behaviorci")),
         "@behavior": ("behaviorci", SCORES.format(size=200, seconds=0, workers=1)),
     }
-    seconds = {}
-    for name, (tool, text) in rows.items():
-        run(tool, folder := project(text), "pytest", "-q")
-        seconds[name] = run(tool, folder, "pytest", "-q", repeats=3).seconds
+    folders = {name: (tool, project(text)) for name, (tool, text) in rows.items()}
+    # The tools take turns, so that a slow spell of the machine hits them alike. The first turn records.
+    _, *turns = (
+        {name: run(tool, folder, "pytest", "-q").seconds for name, (tool, folder) in folders.items()}
+        for _ in range(6)
+    )
+    seconds = {name: min(turn[name] for turn in turns) for name in rows}
     peer = seconds.pop("signaltest")
     for name, ours in seconds.items():
         show(
@@ -141,6 +144,7 @@ def unrelated():
     # fastembed brings anyio, whose own pytest plugin imports asyncio.
     figures = f"{ours / bare:.2f}x of {bare:.2f} s, signaltest {seconds('signaltest') / bare:.1f}x"
     show("Unrelated run, against pytest installed alone", figures, ours / bare <= 1.15)
+    show("The same with -p no:anyio", f"{seconds('behaviorci', '-p', 'no:anyio') / bare:.2f}x")
 
 
 def text(size=200):

@@ -102,11 +102,9 @@ def _decoder(kind: Any) -> Decoder:
     if origin in (types.UnionType, typing.Union):
         return _one_of(arguments)
     if origin is tuple:
-        item, is_list = _decoder(arguments[0]), _decoder(list)
-        return lambda value: tuple([_at(index, item, entry) for index, entry in enumerate(is_list(value))])
+        return _tuple_of(_decoder(arguments[0]))
     if origin is dict:
-        item, is_dict = _decoder(arguments[1]), _decoder(dict)
-        return lambda value: _members(dict.fromkeys(is_dict(value), item), value)
+        return _dict_of(_decoder(arguments[1]))
     if kind is float:
         return _number
     if kind is int:
@@ -160,12 +158,30 @@ def _checked(holds: Callable[[Any], bool], wanted: str) -> Decoder:
     return check
 
 
-def _at(key: object, decoder: Decoder, value: Any) -> Any:
-    try:
-        return decoder(value)
-    except _MismatchError as error:
-        error.path.append(str(key))
-        raise
+def _tuple_of(item: Decoder) -> Decoder:
+    def build(value: Any) -> Any:
+        if type(value) is not list:
+            raise _MismatchError("should be a list")
+        decoded = []
+        try:
+            for entry in value:
+                decoded.append(item(entry))
+        except _MismatchError as error:
+            error.path.append(str(len(decoded)))
+            raise
+        return tuple(decoded)
+
+    return build
+
+
+def _dict_of(item: Decoder) -> Decoder:
+    return lambda value: _members(dict.fromkeys(_object(value), item), value)
+
+
+def _object(value: Any) -> dict[str, Any]:
+    if type(value) is not dict:
+        raise _MismatchError("should be an object")
+    return value
 
 
 def _members(decoders: Mapping[str, Decoder], value: dict[str, Any]) -> dict[str, Any]:
@@ -185,12 +201,11 @@ def _record(kind: type) -> Decoder:
     inline, derived = _layout(kind)
     owners = {field.name: name for name in inline for field in dataclasses.fields(hints[name])}
     required = {name for name, default in _defaults(kind) if default is dataclasses.MISSING}
-    is_dict = _decoder(dict)
 
     def build(value: Any) -> Any:
         if inline or derived:
-            value = _gathered(is_dict(value), owners, derived)
-        keys = is_dict(value).keys()
+            value = _gathered(_object(value), owners, derived)
+        keys = _object(value).keys()
         if not required <= keys:
             raise _MismatchError(f"lacks {min(required - keys)!r}")
         if not keys <= decoders.keys():

@@ -3,9 +3,8 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from behaviorci.core.codec import decode, digest, dumps
 from behaviorci.core.errors import BehaviorError
@@ -28,8 +27,7 @@ PRAGMA user_version = {VERSION};
 """
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     """One check of one case."""
 
     case_id: str
@@ -70,7 +68,7 @@ class Database:
     def add_history(self, points: Iterable[Point]) -> None:
         with suppress(OSError):  # A first recording has no history, but its commit should hold this.
             self._keep_out_of_git()
-        self._run("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)", rows=[astuple(point) for point in points])
+        self._run("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)", rows=list(points))
 
     def history(self) -> list[Point]:
         """Oldest first."""

@@ -37,6 +37,7 @@ class CheckStage(Stage):
     def __init__(self, subject: Subject, stored: Baseline, fit: fitting.Fit) -> None:
         definition, context = subject.definition, subject.context
         self._stored, self._fit = stored, fit
+        self._has_share = any(spec.kind not in ("score", "text") for spec in stored.signals)
         self._cache = SampleCache(definition, context.relative(subject.path), context)
         self._cached = self._cache.load()
         tape, problem = _stored_tape(subject, stored)
@@ -63,8 +64,7 @@ class CheckStage(Stage):
         """The first three samples settle no share: of passes, or of outputs whose fields or steps are intact."""
         settings = self._settings
         is_adaptive = not (settings.n or settings.max_n)
-        has_share = any(spec.kind not in ("score", "text") for spec in self._stored.signals)
-        return 1 if is_adaptive and has_share and self._target == _FIRST_SAMPLES else 0
+        return 1 if is_adaptive and self._has_share and self._target == _FIRST_SAMPLES else 0
 
     def finish(self, verdict: Verdict | None) -> None:
         super().finish(verdict)

@@ -15,7 +15,7 @@ from behaviorci.sampling.failures import error_line, error_traceback
 from behaviorci.sampling.guards import Breach
 from behaviorci.sampling.outputs import encodable, with_strings
 from behaviorci.sampling.places import Places
-from behaviorci.sampling.upgrading import upgraded, with_output_kind
+from behaviorci.sampling.upgrading import is_up_to_date, upgraded, with_output_kind
 
 _ERROR_LENGTH = 300
 _REASON_LENGTH = 1000
@@ -32,6 +32,7 @@ class Tally:
         self.misuse = ""
         # Whether a metric could score some sample otherwise from its stored output than it did from the fresh one.
         self.altered = False
+        self._up_to_date: Baseline | None = None  # It is asked for again after every batch.
         self._evidence = ""
         self._last_error: BaseException | None = None
         self._specs: dict[str, SignalSpec] = {}
@@ -73,7 +74,10 @@ class Tally:
 
     def comparable(self, baseline: Baseline) -> Baseline:
         """The baseline with its outputs in the form that these samples have."""
-        baseline = upgraded(baseline, self.samples, self._places)
+        if baseline is self._up_to_date or is_up_to_date(baseline):
+            self._up_to_date = baseline
+        else:
+            baseline = upgraded(baseline, self.samples, self._places)
         return with_output_kind(baseline, "trajectory") if self._has_reply_with_calls else baseline
 
     def add(self, draws: Iterable[Draw]) -> None:

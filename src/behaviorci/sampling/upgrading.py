@@ -19,14 +19,10 @@ _FRAMEWORK_KEY = re.compile(f'"(?:{"|".join(sorted(MARKS))})":')
 
 def upgraded(baseline: Baseline, current: Sequence[Sample], places: Places) -> Baseline:
     """`current` are the samples that it is about to be compared with."""
-    outputs = [sample.output for sample in baseline.samples if isinstance(sample.output, _HOLDS_TEXT)]
-    if not outputs:
-        return baseline
-    # Most baselines need nothing done, and one search of their JSON tells.
-    stored = dumps(outputs)
+    stored = _outputs_as_json(baseline)
     if _FRAMEWORK_KEY.search(stored):
         baseline = _unwrapped(baseline)
-    if "/" not in stored and "\\\\" not in stored:
+    if not _may_hold_paths(stored):
         return baseline
     baseline = _without_paths(baseline, places)
     if root := former_root(_texts(baseline.samples), _texts(current)):
@@ -34,11 +30,26 @@ def upgraded(baseline: Baseline, current: Sequence[Sample], places: Places) -> B
     return baseline
 
 
+def is_up_to_date(baseline: Baseline) -> bool:
+    """Most baselines need nothing done, whatever they are compared with, and one search of their JSON tells."""
+    stored = _outputs_as_json(baseline)
+    return not (_FRAMEWORK_KEY.search(stored) or _may_hold_paths(stored))
+
+
 def with_output_kind(baseline: Baseline, kind: Kind) -> Baseline:
     signals = tuple(
         spec if spec.scored else dataclasses.replace(spec, kind=kind) for spec in baseline.signals
     )
     return baseline if signals == baseline.signals else dataclasses.replace(baseline, signals=signals)
+
+
+def _outputs_as_json(baseline: Baseline) -> str:
+    outputs = [sample.output for sample in baseline.samples if isinstance(sample.output, _HOLDS_TEXT)]
+    return dumps(outputs) if outputs else ""
+
+
+def _may_hold_paths(stored: str) -> bool:
+    return "/" in stored or "\\\\" in stored
 
 
 def _unwrapped(baseline: Baseline) -> Baseline:
