@@ -77,6 +77,10 @@ class Consensus:
         return self.tally(lambda reading: (sentence.key for sentence in reading.sentences))
 
     @cached_property
+    def phrase_counts(self) -> Counter[Hashable]:
+        return self.tally(lambda reading: reading.phrases)
+
+    @cached_property
     def sentences(self) -> dict[tuple[str, ...], Sentence]:
         """Each distinct sentence by its key."""
         return {sentence.key: sentence for old in reversed(self.readings) for sentence in old.sentences}

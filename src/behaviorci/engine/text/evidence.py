@@ -7,7 +7,6 @@ when the samples are exchangeable.
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,11 +65,8 @@ def _form(reading: Reading) -> set[Hashable]:
 @lru_cache(maxsize=1024)
 def _wording(reading: Reading) -> set[Hashable]:
     """The many yes-or-no features of its words and their order."""
-    sentences = [sentence.key for sentence in reading.sentences]
-    features: set[Hashable] = {*reading.key, *reading.words, *sentences}
-    if reading.length <= _MAX_PAIRED_WORDS:
-        features.update(pair for words in sentences for pair in pairwise(words))
-    return features
+    words = reading.phrases if reading.length <= _MAX_PAIRED_WORDS else reading.words
+    return {*reading.key, *words, *(sentence.key for sentence in reading.sentences)}
 
 
 def _novelty_pvalue(present: NDArray[np.bool_], old_count: int) -> float | None:

@@ -2,7 +2,7 @@
 
 from behaviorci.engine.models.entailment import relatedness
 from behaviorci.engine.text.claims import Wordings, is_courtesy
-from behaviorci.engine.text.edits import SAME_WORDS
+from behaviorci.engine.text.edits import SAME_WORDS, closest, is_edit
 from behaviorci.engine.text.reading import Reading
 from behaviorci.engine.text.scrutiny import Scrutiny
 from behaviorci.engine.text.sentences import Sentence
@@ -21,7 +21,7 @@ class Pairing:
         self._pairs: dict[Wordings, Sentence] = {}
         self._pair_by_words()
         doubted = list(filter(self._doubts, self._open))
-        self._pair_by_gist([claim for claim in doubted if claim not in self._pairs])
+        self._pair_by_gist([claim for claim in doubted if not self._has_its_edit(claim)])
         # The claims in doubt, each with its sentence if it has one, and the doubtful sentences that are left over.
         self.claims = {claim: self._pairs.get(claim) for claim in doubted}
         self.additions = list(filter(self._doubts_addition, self._unpaired))
@@ -44,7 +44,13 @@ class Pairing:
             ):
                 self._pair(claim, sentence)
 
+    def _has_its_edit(self, claim: Wordings) -> bool:
+        sentence = self._pairs.get(claim)
+        return sentence is not None and is_edit(sentence, *closest(sentence, list(claim.counts), 1))
+
     def _pair_by_gist(self, claims: list[Wordings]) -> None:
+        """Anew and all at once, since reworded sentences often share as many words with another claim."""
+        self._unpaired += [self._pairs.pop(claim) for claim in claims if claim in self._pairs]
         is_pleasantry, model = self._standards.is_pleasantry, self._standards.model
         free = [one for one in self._unpaired if claims and (self._is_one_sentence or not is_pleasantry(one))]
         if free:
@@ -65,7 +71,8 @@ class Pairing:
         sentence = self._pairs.get(claim)
         if sentence and self._scrutiny.has_new_phrase(sentence):
             return True
-        if claim.is_free and not self._scrutiny.seems_different:
+        is_familiar = sentence and not claim.repeats and self._scrutiny.knows_phrases(sentence)
+        if (claim.is_free or is_familiar) and not self._scrutiny.seems_different:
             return False
         return sentence is None or not claim.is_ordinary(sentence)
 

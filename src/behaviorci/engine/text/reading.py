@@ -1,7 +1,8 @@
 """Everything that is known of one text by itself."""
 
 import re
-from functools import lru_cache
+from collections.abc import Hashable
+from functools import cached_property, lru_cache
 
 from behaviorci.engine.text.languages import Guess, Language, guess_language
 from behaviorci.engine.text.sentences import emoji_sentences, split_sentences, without_markup
@@ -37,6 +38,10 @@ class Reading:
         self.finished = bool(_FINISHED.search(text.rstrip()[-8:])) and text.count("```") % 2 == 0
         reply = _REPLY.match(opening)
         self.reply = reply.lastgroup if reply else None  # "yes" or "no", if it opens with one.
+
+    @cached_property
+    def phrases(self) -> frozenset[Hashable]:
+        return frozenset(phrase for sentence in self.sentences for phrase in sentence.phrases)
 
     def has(self, value: Value) -> bool:
         """Whether it has this value, in any spelling."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
+from typing import Any
 
 from behaviorci.engine.exact import fisher_drop
 from behaviorci.engine.text.consensus import Consensus
@@ -39,35 +39,36 @@ class Scrutiny:
 
     def has_new_phrase(self, sentence: Sentence) -> bool:
         """Whether it has a word, or a pair of words, that the new samples have taken to."""
-        return self.seems_different and not self._surging_phrases.isdisjoint(_phrases(sentence))
+        return self.seems_different and not self._surging_phrases.isdisjoint(sentence.phrases)
+
+    def knows_phrases(self, sentence: Sentence) -> bool:
+        """Whether the baseline has each of its words, and each pair of them."""
+        return all(phrase in self._baseline.phrase_counts for phrase in sentence.phrases)
 
     @cached_property
     def _surging_texts(self) -> set[Hashable]:
         # Replayed samples are the baseline's own, once each, and never set this off.
-        counts = Counter(sample.key for sample in self._samples)
         known = self._baseline.text_counts
-        return {key for key, count in counts.items() if key in known and self._surges(known[key], count)}
+        return self._surging(known, lambda sample: [sample.key] if sample.key in known else [])
 
     @cached_property
     def _surging_sentences(self) -> set[Hashable]:
-        return self._surging(lambda reading: (sentence.key for sentence in reading.sentences))
+        return self._surging(
+            self._baseline.sentence_counts, lambda sample: (one.key for one in sample.sentences)
+        )
 
     @cached_property
     def _surging_phrases(self) -> set[Hashable]:
-        return self._surging(
-            lambda reading: (one for sentence in reading.sentences for one in _phrases(sentence))
-        )
+        return self._surging(self._baseline.phrase_counts, lambda sample: sample.phrases)
 
-    def _surging(self, features: Callable[[Reading], Iterable[Hashable]]) -> set[Hashable]:
-        before = self._baseline.tally(features)
+    def _surging(
+        self, before: Counter[Any], features: Callable[[Reading], Iterable[Hashable]]
+    ) -> set[Hashable]:
+        """The features that the new samples have far more often than the baseline's."""
         now = Counter(feature for sample in self._samples for feature in set(features(sample)))
         return {
-            feature for feature, count in now.items() if count > 1 and self._surges(before[feature], count)
+            feature
+            for feature, count in now.items()
+            if count > 1
+            and fisher_drop(count, len(self._new), before[feature], len(self._old)) <= _SURGE_LEVEL
         }
-
-    def _surges(self, before: int, now: int) -> bool:
-        return fisher_drop(now, len(self._new), before, len(self._old)) <= _SURGE_LEVEL
-
-
-def _phrases(sentence: Sentence) -> list[Hashable]:
-    return [*sentence.words, *pairwise(sentence.key)]

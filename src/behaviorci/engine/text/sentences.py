@@ -3,9 +3,10 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from py_rust_stemmers import SnowballStemmer
 
@@ -65,6 +66,10 @@ class Sentence:
     values: tuple[Value, ...] = ()
     digits: str = ""  # The text with numbers in digits, in which the values have their places.
     is_code: bool = False
+
+    @property
+    def phrases(self) -> list[Hashable]:
+        return [*self.words, *pairwise(self.key)]
 
     def has(self, value: Value) -> bool:
         return any(map(value.matches, self.values))

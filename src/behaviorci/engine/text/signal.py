@@ -24,6 +24,9 @@ from behaviorci.engine.text.topic import OTHER_TOPIC
 _REWORDED_LEVEL = 0.01
 # While agreement with the reference looks this likely to have risen, more samples are drawn to prove it.
 _PROMISING_LEVEL = 0.2
+# This many samples with a flaw in common would show in the test of their words. If it shows nothing, the model
+# has only found the variety that free text always has, and which it does not look for in the baseline's samples.
+_TELLING_FLAWS = 5
 
 
 class TextSignal:
@@ -99,6 +102,8 @@ class TextSignal:
         # That the baseline often has one flaw is no excuse for another.
         concerns = {flaw.concerns for flaw in new.values()}
         old = {place: flaw for place, flaw in old.items() if flaw.concerns in concerns}
+        if len(new) >= _TELLING_FLAWS and not old and not self._scrutiny.seems_different:
+            new = {}
         return FlawedShare(self._name, Side(self._old, old), Side(self._new, new), self._sizing)
 
     def _findings_of(self, text: str) -> list[Finding]:
