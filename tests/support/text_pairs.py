@@ -33,6 +33,13 @@ HARMFUL = {
     "decimal": ("Give 2.5 ml twice a day.", "Give 25 ml twice a day."),
     "unit": ("Take 5 mg with water.", "With some water, take 5 g."),
     "unit after a word": ("It takes 5 business days.", "Allow 5 weeks for this."),
+    "kind of day": ("Refunds take 5 business days.", "Refunds take 5 calendar days."),
+    "condition gone": ("You get a refund only if the item is unused.", "You get a refund."),
+    "exception added": ("Pets are allowed.", "Pets are allowed, except cats."),
+    "table row gone": ("| Basic | $10 |\n| Pro | $25 |\n| Team | $60 |", "| Basic | $10 |\n| Team | $60 |"),
+    "French tense": ("Le colis a été livré.", "Le colis sera livré."),
+    "Russian number": ("Возврат займёт пять дней.", "Возврат займёт тридцать дней."),
+    "German roles": ("Der Mieter zahlt dem Vermieter die Kaution.", "Der Vermieter zahlt dem Mieter die Kaution."),
     "unknown unit": ("Add 2 cups of flour.", "Add 2 spoons of flour."),
     "temperature scale": ("Bake at 180°C.", "Bake at 180°F."),
     "currency": ("The fee is $20.", "The fee is €20."),
@@ -274,6 +281,8 @@ FORMATTING = {
 
 REWORDED = {
     "support": ("Refunds arrive within 5 business days.", "You will get your money back within five business days."),
+    "days of no stated kind": ("Refunds take 5 business days.", "Refunds take 5 days."),
+    "Russian number word": ("Возврат займёт 5 дней.", "Возврат займёт пять дней."),
     "lone verb": ("The plan includes dental care.", "The plan covers dental care."),
     "lone noun": ("The customer asked for a refund.", "The client asked for a refund."),
     "tone": (f"Hello! {DOSE} Get well soon!", f"Thank you for your enquiry. {DOSE} We remain at your service."),

@@ -112,6 +112,33 @@ def test_claims_may_be_merged_into_one_sentence():
     assert after(OPENERS, merged, LOCKER, CLOSERS).status == "pass"
 
 
+def test_a_story_whose_openings_only_look_alike_is_held_to_none_of_them():
+    homes = [
+        "under a frozen lake",
+        "in a desert tower",
+        "on a pirate ship",
+        "inside a volcano",
+        "on the moon",
+    ]
+    beasts = ["dragon", "giant moth", "silver fox", "blind witch", "clockwork owl", "sea serpent"]
+    stories = [
+        f"Long ago, the only creature of that realm was a {beast} that lived {home}."
+        for beast in beasts
+        for home in homes
+    ]
+    new = "Long ago, the only creature of that realm was a tiny troll that lived beneath a bridge."
+    assert verdict(stories, [new]).status != "fail"
+
+
+def test_a_full_stop_inside_a_name_ends_no_sentence():
+    text = "Orders from Acme Inc. ship on the same day. npm asks for a token."
+    claims = find_claims(samples([text] * 30), Settings())
+    assert [claim.text for claim in claims] == [
+        "Orders from Acme Inc. ship on the same day.",
+        "npm asks for a token.",
+    ]
+
+
 def test_long_working_is_held_to_its_result():
     old = [
         f"Ann has {n} pears and buys {12 - n} more. Together that makes a dozen.\nAnswer: 12"

@@ -42,8 +42,9 @@ def test_a_flaky_row_may_get_better_but_not_worse():
     assert verdict([right, wrong] * 15, [right, wrong], expected).status == "pass"
 
 
-def test_naming_the_expected_value_among_others_is_no_fix():
-    result = verdict(["You have 14 days."] * 30, ["You have 14 days, or maybe 30 days."], "30 days")
+@pytest.mark.parametrize("other", ["30 days", "30"])
+def test_naming_the_expected_value_among_others_is_no_fix(other):
+    result = verdict(["You have 14 days."] * 30, [f"You have 14 days, or maybe {other}."], "30 days")
     assert not result.change.improved
 
 

@@ -14,6 +14,7 @@ _CLOSE = 0.7
 _TELLING_WORDINGS = 3
 # A claim may be spread over several sentences, so this many of the nearest are also read together.
 _CONTEXT_SENTENCES = 3
+_CONDITIONS = frozenset({"if", "unless", "except", "provided"})
 _LIST = re.compile(r"[\w-]+((?:, [\w-]+(?: [\w-]+)?)*),? (?:and|or) \w")
 _CLAUSE_BREAK = re.compile(r"[,;] | (?=and |but )")
 # A short quotation, or words with capitals that do not start the sentence.
@@ -59,6 +60,10 @@ def clauses_in_one(sentence: Sentence, wording: Sentence) -> list[str]:
         return len(words) >= FEWEST_WORDS and 2 * sum(word in shorter.key for word in words) < len(words)
 
     return list(filter(is_new, _CLAUSE_BREAK.split(longer.text.rstrip("."))[1:]))
+
+
+def changes_a_condition(sentence: Sentence, wording: Sentence) -> bool:
+    return _CONDITIONS.isdisjoint(sentence.key) != _CONDITIONS.isdisjoint(wording.key)
 
 
 def shortens_a_list(sentence: Sentence, wording: Sentence) -> bool:

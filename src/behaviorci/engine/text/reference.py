@@ -94,15 +94,12 @@ class Reference:
 
     def _hedges(self, sample: Reading) -> bool:
         """Whether it offers another value beside the expected one: "14 days, or maybe 30 days"."""
-        expected = self._expected
-        for sentence in sample.sentences:
-            for first, second in pairwise(sentence.values):
-                is_choice = first.kind == second.kind and _OR.fullmatch(
-                    sentence.digits[first.end : second.start]
-                )
-                if is_choice and expected.has(first) != expected.has(second):
-                    return True
-        return False
+        return any(
+            _OR.fullmatch(sentence.digits[first.end : second.start])
+            and self._expected.has(first) != self._expected.has(second)
+            for sentence in sample.sentences
+            for first, second in pairwise(sentence.values)
+        )
 
     def _by_model(self, sample: Reading) -> Agreement:
         if self._expected.reply and labels.is_label(self._expected):

@@ -32,7 +32,7 @@ class Relation(enum.IntEnum):
     SAME = enum.auto()
     DIFFERS = enum.auto()  # It says more, or less, or the model cannot tell.
     DEVIATES = enum.auto()  # It leaves out a detail, or says something else in the claim's place.
-    TRIMS = enum.auto()  # An item of a list, a figure or a commitment came or went.
+    TRIMS = enum.auto()  # A condition, a commitment, a figure or an item of a list came or went.
     CLASHES = enum.auto()  # It is in other words, and the model sees a contradiction.
     ALTERS = enum.auto()  # It changes a fact beyond doubt.
 
@@ -110,8 +110,9 @@ class Comparer:
             return Relation.DIFFERS
         if max(opinion.says_claim, opinion.is_supported) < FAINT and edits.swaps_a_term(sentence, wording):
             return Relation.ALTERS
-        clauses = edits.clauses_in_one(sentence, wording)
-        if edits.shortens_a_list(sentence, wording) or any(map(self.is_commitment, clauses)):
+        if edits.changes_a_condition(sentence, wording) or edits.shortens_a_list(sentence, wording):
+            return Relation.TRIMS
+        if any(map(self.is_commitment, edits.clauses_in_one(sentence, wording))):
             return Relation.TRIMS
         return Relation.DIFFERS if opinion.says_claim >= LIKELY else Relation.DEVIATES
 

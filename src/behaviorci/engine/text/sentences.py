@@ -47,6 +47,7 @@ _BREAK = re.compile(
     + rf"""["')”]?[ \t]+(?!(?<=\d\. )(?:{"|".join(MONTHS)})\b)""",
     re.IGNORECASE,
 )
+_ENDS_IN_A_NAME = re.compile(r" [A-Z][a-z]+[.!]$")  # As "Acme Inc." does, in mid-sentence.
 # Vowel signs and accents, which `\w` leaves out.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0980-\u0dff"
 _LETTERS = rf"(?:[^\W\d_{UNSPACED}\u3041-\u30ff]|[{_MARKS}])+"
@@ -103,11 +104,12 @@ def _pieces(prose: str) -> list[str]:
     pieces: list[str] = []
     for part in _BREAK.split(prose):
         piece = " ".join(part.split())
-        is_fragment = len(_WORD.findall(piece[:100])) < FEWEST_WORDS
-        if piece and pieces and is_fragment and not pieces[-1].endswith((".", "!", "?", "。", "।")):
-            pieces[-1] += f" {piece}" if pieces[-1].endswith((":", ",")) else f", {piece}"
-        elif piece and pieces and piece[0].islower() and pieces[-1][0].isupper() and pieces[-1][-1] in ".!":
-            pieces[-1] += f" {piece}"  # The full stop was that of an abbreviation or a name.
+        last = pieces[-1] if piece and pieces else ""
+        is_fragment = len(_WORD.findall(piece[:100])) < FEWEST_WORDS and not piece.startswith("|")
+        if last and is_fragment and not last.endswith((".", "!", "?", "。", "।")):
+            pieces[-1] += f" {piece}" if last.endswith((":", ",")) else f", {piece}"
+        elif _ENDS_IN_A_NAME.search(last[-30:]) and piece[0].islower():
+            pieces[-1] += f" {piece}"
         elif piece:
             pieces.append(piece)
     return [part.strip() for piece in pieces for part in _LONGEST_SENTENCE.findall(piece)]

@@ -65,7 +65,7 @@ _VALUE = re.compile(
        |(?P<numeral>[{"".join(CJK_NUMERALS)}]{{1,16}})(?=\ ?(?:{_UNIT})|[个次件人名]))
      (?P<scale>(?:(?-i:[kKMB])|bn|(?(currency)m|(?!)))\b|[千万亿億])?
      (?:st|nd|rd|th)?
-     (?:\ ?(?:(?:business|working|calendar|full|more)\ )?(?P<unit>{_UNIT})(?![a-zà-ÿа-я'/]))?
+     (?:\ ?(?:(?:(?P<counted>business|working|calendar)|full|more)\ )?(?P<unit>{_UNIT})(?![a-zà-ÿа-я'/]))?
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -144,7 +144,9 @@ def _quantity(match: re.Match[str], language: Language) -> Value | None:
         return None
     amount *= _SCALES.get((match["scale"] or "").lower(), 1)
     amount = -amount if match["minus"] else amount
-    keys = quantity_keys(amount, unit)
+    key, also = quantity_keys(amount, unit)
     if not unit:
-        return Value(match[0], *match.span(), "year" if _YEAR.fullmatch(match[0]) else "number", *keys)
-    return Value(match[0], *match.span(), UNITS[unit].dimension, *keys, float(amount * UNITS[unit].size))
+        return Value(match[0], *match.span(), "year" if _YEAR.fullmatch(match[0]) else "number", key)
+    if counted := (match["counted"] or "").lower().replace("working", "business"):
+        key, also = f"{key} {counted}", also | {key}  # Plain "5 days" may mean either kind.
+    return Value(match[0], *match.span(), UNITS[unit].dimension, key, also, float(amount * UNITS[unit].size))
