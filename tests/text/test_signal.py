@@ -10,8 +10,7 @@ import pytest
 from support.text_signals import fails, text_signal
 
 from behaviorci.core.errors import BehaviorError
-from behaviorci.core.settings import DEFAULT_EMBEDDING_MODEL
-from behaviorci.engine.text.evidence import token_pvalue, topic_pvalue
+from behaviorci.engine.text.evidence import token_pvalue
 
 GOOD = "Refunds arrive within 5 business days."
 BAD = "Refunds arrive within 30 business days."
@@ -28,7 +27,7 @@ def test_the_pvalue_is_valid_over_every_split():
     pvalues = []
     for chosen in itertools.combinations(range(len(POOL)), 4):
         old, new = [t for i, t in enumerate(POOL) if i not in chosen], [POOL[i] for i in chosen]
-        pvalues.append(min(token_pvalue(old, new), topic_pvalue(old, new, DEFAULT_EMBEDDING_MODEL)))
+        pvalues.append(token_pvalue(old, new))
     assert min(pvalues) < 0.5
     for level in set(pvalues):
         assert sum(pvalue <= level for pvalue in pvalues) / len(pvalues) <= level + 1e-9
@@ -102,38 +101,6 @@ def test_threshold_fails_a_real_drift_that_no_fact_explains():
     assert fails(signal)
     assert signal.change().summary.endswith("is below 0.95")
     assert text_signal([GOOD] * 30, [REWORDED] * 3, threshold=0.3).settled()
-
-
-def test_a_change_of_topic_shows_even_when_no_word_repeats():
-    animals = [
-        "cat",
-        "dog",
-        "horse",
-        "sheep",
-        "goat",
-        "tiger",
-        "lion",
-        "zebra",
-        "rabbit",
-        "wolf",
-        "fox",
-        "otter",
-    ]
-    money = [
-        "loan",
-        "tax",
-        "bond",
-        "stock",
-        "audit",
-        "invoice",
-        "budget",
-        "debt",
-        "equity",
-        "payroll",
-        "mortgage",
-    ]
-    assert token_pvalue(animals, money) > 0.5
-    assert topic_pvalue(animals, money, DEFAULT_EMBEDDING_MODEL) < 1e-4
 
 
 def test_the_chosen_embedding_model_is_used_and_only_when_nothing_else_decides():

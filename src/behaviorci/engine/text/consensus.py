@@ -1,10 +1,11 @@
-"""The samples of a baseline, and how many of them show something."""
+"""A set of samples, as a rule the baseline's, and how many of them show something."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from behaviorci.engine.text.languages import Guess
 from behaviorci.engine.text.reading import Reading, read
 from behaviorci.engine.text.sentences import Sentence
 
@@ -17,10 +18,10 @@ LEADING_SHARE = 0.6
 
 
 class Consensus:
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], guess: Guess | None = None) -> None:
         self.size = len(texts)
         copies = Counter(texts)
-        self.guess = Counter(read(text).guess for text in texts).most_common(1)[0][0]
+        self.guess = guess or Counter(read(text).guess for text in texts).most_common(1)[0][0]
         # Each distinct text with its number of copies, the most frequent first.
         self.readings = {self.read(text): count for text, count in copies.most_common()}
         self.commonest = next(iter(self.readings))

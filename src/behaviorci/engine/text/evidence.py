@@ -1,6 +1,6 @@
 """Whether two sets of texts really differ.
 
-Every feature and score here is computed without knowing which side a text is on, so each p-value is exact
+Every feature is computed without knowing which side a text is on, so the p-value is exact
 when the samples are exchangeable.
 """
 
@@ -11,16 +11,14 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from behaviorci.engine.exact import feature_pvalue, hypergeometric_cdf, permutation_drop
-from behaviorci.engine.models.embedding import embed_openings
+from behaviorci.engine.exact import feature_pvalue, hypergeometric_cdf
 from behaviorci.engine.text.reading import Reading, read
 
 # Shares of the error budget. Form has its own, so that a few refusals do not drown among many words. So do
 # the words that only new samples have, which prove a change in a part of the samples much sooner.
 _FORM_SHARE = 0.25
-_WORDING_SHARE = 0.2
+_WORDING_SHARE = 0.25
 _NOVELTY_SHARE = 0.5
-_TOPIC_SHARE = 0.05
 # Beyond this many words, whole sentences tell samples apart well enough, and pairs of words only cost time.
 _MAX_PAIRED_WORDS = 5000
 
@@ -35,15 +33,6 @@ def token_pvalue(old: Sequence[str], new: Sequence[str]) -> float | None:
     )
     parts = [pvalue / share for pvalue, share in tests if pvalue is not None]
     return min(1.0, *parts) if parts else None
-
-
-def topic_pvalue(old: Sequence[str], new: Sequence[str], model: str) -> float:
-    """A two-sided test along the direction in which all the embeddings vary most."""
-    vectors = embed_openings([*old, *new], model).astype(np.float64)
-    centered = vectors - vectors.mean(axis=0)
-    scores = np.round(centered @ np.linalg.svd(centered, full_matrices=False)[2][0], 6)
-    lower = min(permutation_drop(way[: len(old)], way[len(old) :]) for way in (scores, -scores))
-    return min(1.0, 2 * lower / _TOPIC_SHARE)
 
 
 def _form(reading: Reading) -> set[Hashable]:

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from behaviorci.engine.text.languages import Guess, Language, guess_language
 from behaviorci.engine.text.sentences import emoji_sentences, split_sentences, without_markup
-from behaviorci.engine.text.traits import traits_of
+from behaviorci.engine.text.traits import OPENING_CHARACTERS, traits_of
 from behaviorci.engine.text.values import Value
 
 _FINISHED = re.compile(
@@ -17,8 +17,6 @@ _REPLY = re.compile(
     |(?P<no>no|nope|nein|non|não|nee|нет|不是|いいえ)(?=\ ?(?:[^\w\s']|$)|\ (?:the|it|i|we|you|they|there)\b))""",
     re.IGNORECASE | re.VERBOSE,
 )
-# Replies and traits show at the start of a text.
-_OPENING_CHARACTERS = 400
 
 
 class Reading:
@@ -33,7 +31,7 @@ class Reading:
         self.values = tuple(value for sentence in self.sentences for value in sentence.values)
         self._value_keys = {value.key for value in self.values}
         self._other_keys = {key for value in self.values for key in value.also}
-        opening = without_markup(text.lstrip()[:_OPENING_CHARACTERS])
+        opening = without_markup(text.lstrip()[: 2 * OPENING_CHARACTERS])  # Markup may take half of it.
         self.traits = traits_of(text, opening, self.key)
         self.finished = bool(_FINISHED.search(text.rstrip()[-8:])) and text.count("```") % 2 == 0
         reply = _REPLY.match(opening)

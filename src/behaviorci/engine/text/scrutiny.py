@@ -1,7 +1,7 @@
 """Which parts of the new samples are worth the model's time."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -19,23 +19,23 @@ _SURGE_LEVEL = 0.02
 
 class Scrutiny:
     def __init__(self, baseline: Consensus, old: Sequence[str], new: Sequence[str]) -> None:
-        self._baseline, self._old, self._new = baseline, old, new
-        self._samples = [baseline.twin(text) for text in new]
+        self._texts = old, new
+        self._old, self._new = baseline, Consensus([baseline.twin(text).text for text in new], baseline.guess)
 
     @cached_property
     def pvalue(self) -> float | None:
-        return token_pvalue(self._old, self._new)
+        return token_pvalue(*self._texts)
 
     @property
     def seems_different(self) -> bool:
         return (self.pvalue or 1) <= _DIFFERENT_LEVEL
 
     def trusts_text(self, sample: Reading) -> bool:
-        return sample.key in self._baseline.text_counts and not self._surging_texts
+        return sample.key in self._old.text_counts and not self._surging_texts
 
     def trusts(self, sentence: Sentence) -> bool:
         """What the baseline says itself needs no check, unless a rare slip of its has become the rule."""
-        return sentence.key in self._baseline.sentence_counts and sentence.key not in self._surging_sentences
+        return sentence.key in self._old.sentence_counts and sentence.key not in self._surging_sentences
 
     def has_new_phrase(self, sentence: Sentence) -> bool:
         """Whether it has a word, or a pair of words, that the new samples have taken to."""
@@ -43,32 +43,23 @@ class Scrutiny:
 
     def knows_phrases(self, sentence: Sentence) -> bool:
         """Whether the baseline has each of its words, and each pair of them."""
-        return all(phrase in self._baseline.phrase_counts for phrase in sentence.phrases)
+        return all(phrase in self._old.phrase_counts for phrase in sentence.phrases)
 
     @cached_property
     def _surging_texts(self) -> set[Hashable]:
         # Replayed samples are the baseline's own, once each, and never set this off.
-        known = self._baseline.text_counts
-        return self._surging(known, lambda sample: [sample.key] if sample.key in known else [])
+        return self._surging(self._old.text_counts, self._new.text_counts) & self._old.text_counts.keys()
 
     @cached_property
     def _surging_sentences(self) -> set[Hashable]:
-        return self._surging(
-            self._baseline.sentence_counts, lambda sample: (one.key for one in sample.sentences)
-        )
+        return self._surging(self._old.sentence_counts, self._new.sentence_counts)
 
     @cached_property
     def _surging_phrases(self) -> set[Hashable]:
-        return self._surging(self._baseline.phrase_counts, lambda sample: sample.phrases)
+        return self._surging(self._old.phrase_counts, self._new.phrase_counts)
 
-    def _surging(
-        self, before: Counter[Any], features: Callable[[Reading], Iterable[Hashable]]
-    ) -> set[Hashable]:
-        """The features that the new samples have far more often than the baseline's."""
-        now = Counter(feature for sample in self._samples for feature in set(features(sample)))
-        return {
-            feature
-            for feature, count in now.items()
-            if count > 1
-            and fisher_drop(count, len(self._new), before[feature], len(self._old)) <= _SURGE_LEVEL
-        }
+    def _surging(self, before: Counter[Any], now: Counter[Any]) -> set[Hashable]:
+        """What the new samples have far more often than the baseline's."""
+        old, new = self._old.size, self._new.size
+        repeated = (one for one, count in now.items() if count > 1)
+        return {one for one in repeated if fisher_drop(now[one], new, before[one], old) <= _SURGE_LEVEL}

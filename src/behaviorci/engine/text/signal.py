@@ -12,13 +12,11 @@ from behaviorci.engine.exact import fisher_drop
 from behaviorci.engine.models.embedding import centroid
 from behaviorci.engine.signal import Sizing
 from behaviorci.engine.text.consensus import AGREEMENT
-from behaviorci.engine.text.evidence import topic_pvalue
 from behaviorci.engine.text.findings import Finding, quoted
 from behaviorci.engine.text.judge import Judge, judge_for
 from behaviorci.engine.text.reference import Agreement, reference_for
 from behaviorci.engine.text.scrutiny import Scrutiny
 from behaviorci.engine.text.shares import FlawedShare, Side
-from behaviorci.engine.text.topic import OTHER_TOPIC
 
 # Below this p-value, a pass says that the text was reworded.
 _REWORDED_LEVEL = 0.01
@@ -46,12 +44,7 @@ class TextSignal:
         return shares_are_settled and not may_prove_gain and self._low_cosine is None
 
     def pvalue(self) -> float | None:
-        if self._nothing_differs or (pvalue := self._scrutiny.pvalue) is None:
-            return None
-        # The topic test's share of the budget is always set aside, so skipping it only errs on the safe side.
-        if OTHER_TOPIC in map(self._harm, self._new) or self._low_cosine is not None:
-            return min(pvalue, topic_pvalue(self._old, self._new, self._settings.embedding_model))
-        return pvalue
+        return None if self._nothing_differs else self._scrutiny.pvalue
 
     def change(self) -> Change:
         if not self._old or not self._new:
@@ -170,7 +163,7 @@ class TextSignal:
     def _low_cosine(self) -> float | None:
         """The cosine of the two centroids, if `threshold` is set and the cosine is below it."""
         threshold, model = self._settings.threshold, self._settings.embedding_model
-        if threshold is None or self._nothing_differs or self._scrutiny.pvalue is None:
+        if threshold is None or self.pvalue() is None:
             return None
         cosine = round(float(np.dot(centroid(self._old, model), centroid(self._new, model))), 6)
         return cosine if cosine < threshold else None

@@ -62,38 +62,32 @@ class ValueRules:
             takes_turns = slot.counts.total() == slot.filled
             if len(gone) < len(usual) and (takes_turns or not gone):
                 continue
-            if foreign := next(
-                (value for value in values if self._is_foreign(value, slot) and self._is_new(value)), None
-            ):
-                return _became(slot, gone[0] if gone else slot.commonest, foreign)
+            for value in values:
+                if self._is_foreign(value, slot) and not self._has_only_moved(value):
+                    return _became(slot, gone[0] if gone else slot.commonest, value)
         return None
 
     def other_conclusion(self, sample: Reading) -> Finding | None:
         """The text ends with another result. The baseline's may still be mentioned on the way there."""
-        slot = self._conclusion_slot(sample)
-        if slot is None:
+        slot, result = self._conclusions(sample), _conclusion(sample)
+        if slot is None or not self._baseline.agreed(slot.support(slot.commonest)):
             return None
-        for value in _places(sample).get(_LAST, ()):
-            return None if value.matches(slot.commonest) else _became(slot, slot.commonest, value)
-        return Finding("missing", quoted(slot.commonest.text), support=slot.support(slot.commonest))
+        if result is None:
+            return Finding("missing", quoted(slot.commonest.text), support=slot.support(slot.commonest))
+        return None if result.matches(slot.commonest) else _became(slot, slot.commonest, result)
 
     def keeps_conclusion(self, sample: Reading) -> bool:
         """Whether it announces a result, and one that the baseline has too."""
-        slot, stated = self._slots.get(_LAST), _places(sample).get(_LAST, ())
-        if slot is None or not (self._concludes or _states_conclusion(sample)):
-            return False
-        return any(slot.support(value) for value in stated)
+        slot, result = self._conclusions(sample), _conclusion(sample)
+        return bool(slot and result and slot.support(result))
 
     def minor_value(self, sample: Reading) -> Finding | None:
         """One of the baseline's own values, but not its usual one. Only a rise in their share means anything."""
-        for place, values in _places(sample).items():
-            slot = self._slots.get(place)
-            if slot and isinstance(place, tuple) and place[1] == _ONLY and not sample.has(slot.commonest):
-                support = slot.support(slot.commonest)
-                if support >= LEADING_SHARE * self._baseline.size:
-                    return Finding(
-                        "became", quoted(slot.commonest.text), quoted(values[0].text), support, False
-                    )
+        for value in sample.values:
+            slot = self._slots.get((value.kind, _ONLY)) if (value.kind, _ONLY) in _places(sample) else None
+            leads = slot and slot.support(slot.commonest) >= LEADING_SHARE * self._baseline.size
+            if slot and leads and not sample.has(slot.commonest):
+                return _became(slot, slot.commonest, value, harmful=False)
         return None
 
     def rivals(self) -> Iterator[list[tuple[str, int]]]:
@@ -107,9 +101,8 @@ class ValueRules:
             if exclude_each_other and not first.matches(second):
                 yield [(first.text, count), (second.text, other_count)]
 
-    def _is_new(self, value: Value) -> bool:
-        """A value that the baseline has in another place may only have moved."""
-        return not self._baseline.agreed(self._baseline.count(lambda old: old.has(value)))
+    def _has_only_moved(self, value: Value) -> bool:
+        return self._baseline.agreed(self._baseline.count(lambda old: old.has(value)))
 
     def _meet(self, first: Value, second: Value) -> bool:
         return any(old.has(first) and old.has(second) for old in self._baseline.readings)
@@ -118,28 +111,23 @@ class ValueRules:
         """Whether its values repeat, as opposed to ids."""
         return self._baseline.rare(sum(count == 1 for count in slot.counts.values()))
 
-    def _conclusion_slot(self, sample: Reading) -> Slot | None:
-        slot = self._slots.get(_LAST)
-        is_stated = self._concludes or _states_conclusion(sample)
-        return slot if slot and is_stated and self._baseline.agreed(slot.support(slot.commonest)) else None
+    def _conclusions(self, sample: Reading) -> Slot | None:
+        """The baseline's results, if one side announces a result."""
+        return self._slots.get(_LAST) if self._concludes or _states_conclusion(sample) else None
 
     def _is_foreign(self, value: Value, slot: Slot) -> bool:
         if self._is_closed(slot):
-            strays = sum(count for count in slot.counts.values() if self._baseline.rare(count))
+            rare, support = self._baseline.rare, slot.support(value)
             # A few stray samples excuse nothing. If there are many, the value is simply one that varies.
-            return (
-                self._baseline.rare(slot.support(value))
-                if self._baseline.rare(strays)
-                else not slot.support(value)
-            )
+            return rare(support) if rare(sum(filter(rare, slot.counts.values()))) else not support
         sizes = [known.size for known in slot.values.values() if known.size and known.kind == value.kind]
         if value.size is None or not sizes or min(sizes) < 0:
             return False
         return not min(sizes) / _FAR_FACTOR <= value.size <= max(sizes) * _FAR_FACTOR
 
 
-def _became(slot: Slot, before: Value, after: Value) -> Finding:
-    return Finding("became", quoted(before.text), quoted(after.text), slot.support(before))
+def _became(slot: Slot, before: Value, after: Value, *, harmful: bool = True) -> Finding:
+    return Finding("became", quoted(before.text), quoted(after.text), slot.support(before), harmful)
 
 
 @lru_cache(maxsize=1024)
@@ -165,12 +153,8 @@ def _between_words(reading: Reading) -> Iterator[tuple[Hashable, Value]]:
             index = padded.index(value.key, index + 1)
             # The year of a date has no words of its own, and its place is that date.
             after = padded[index + 1] if value.end > value.start else None
-            yield (padded[index - 1], after, _family(value)), value
-
-
-def _family(value: Value) -> str:
-    """In one place, a quantity of any unit stands for another."""
-    return "quantity" if value.size is not None else value.kind
+            # In one place, a quantity of any unit stands for another.
+            yield (padded[index - 1], after, value.kind if value.size is None else "quantity"), value
 
 
 def _states_conclusion(reading: Reading) -> bool:

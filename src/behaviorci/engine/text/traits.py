@@ -10,7 +10,7 @@ Trait = Literal[
 ]  # fmt: skip
 
 # A model declines before anything else. Further down, the same words are a caveat or a character's line.
-_OPENING_CHARACTERS = 240
+OPENING_CHARACTERS = 240
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|«[^»]*»')
 _REFUSAL = re.compile(
     r"""\bi(?:'m|\ am)?\ (?:\w+ly\ |just\ |still\ )?(?:
@@ -90,7 +90,7 @@ def traits_of(text: str, plain_opening: str, keys: Sequence[str]) -> dict[Trait,
     """Each trait of the text, with what the text says before it."""
     if not keys:
         return {"an empty answer": ""}
-    opening = _QUOTED.sub(" ", plain_opening[:_OPENING_CHARACTERS].strip().strip('"'))
+    opening = _QUOTED.sub(" ", plain_opening[:OPENING_CHARACTERS].strip().strip('"'))
     matches = {trait: pattern.search(opening) for trait, pattern in _PHRASINGS.items()}
     found = {trait: opening[: match.start()] for trait, match in matches.items() if match}
     found |= {trait: "" for trait, pattern in _LEAKS.items() if pattern.search(text)}
