@@ -1,5 +1,6 @@
 """A behavior test works with the rest of pytest."""
 
+import re
 import sys
 from importlib.util import find_spec
 
@@ -304,6 +305,25 @@ def test_pytest_rewrites_the_tests_assertions_and_none_of_our_modules(project):
     """)
     (project.folder / "conftest.py").write_text('import pytest\npytest.register_assert_rewrite("behaviorci")')
     assert project.run().statuses == {"score": "recorded"}
+
+
+@pytest.mark.parametrize("has_hook", [False, True])
+def test_a_failure_shows_its_last_samples_output_and_a_plugin_sees_every_call(project, has_hook):
+    project.record("""
+        import logging
+
+        @behavior("score")
+        def test_score():
+            number = next(calls)
+            print("printed", number)
+            logging.warning("logged %d", number)
+            return 0.1 if BROKEN else 0.9
+    """)
+    if has_hook:
+        project.write("def pytest_runtest_call(): open('hooked', 'a').write('x')", "conftest.py")
+    run = project.run(BROKEN="1")
+    assert re.findall(r"(?:printed|logged) \d+", run.output) == ["printed 6", "logged 6"]
+    assert not has_hook or (project.folder / "hooked").read_text() == "x" * 6
 
 
 def test_the_engine_answers_through_a_pipe(project):

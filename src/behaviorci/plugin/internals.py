@@ -58,10 +58,30 @@ def needs_fresh_setup(item: pytest.Function) -> bool:
     if any(type(value) in (dict, list, set) for value in function_parameters(item).values()):
         return True
     # With `request`, the test may ask for any fixture. A plugin may reset something in its hooks.
-    hooks = (item.config.hook.pytest_runtest_setup, item.config.hook.pytest_runtest_teardown)
+    hook = item.config.hook
+    is_hooked = _are_hooked_by_others(hook.pytest_runtest_setup, hook.pytest_runtest_teardown)
+    return "request" in item._fixtureinfo.argnames or is_hooked
+
+
+def has_foreign_call_hooks(item: pytest.Function) -> bool:
+    """Whether a plugin may do something for each call of the test."""
+    hook = item.config.hook
+    wraps_the_body = any(one.wrapper or one.hookwrapper for one in hook.pytest_pyfunc_call.get_hookimpls())
+    return wraps_the_body or _are_hooked_by_others(hook.pytest_runtest_call)
+
+
+def _are_hooked_by_others(*hooks: Any) -> bool:
     modules = (str(one.function.__module__) for hook in hooks for one in hook.get_hookimpls())
-    is_foreign = (not module.startswith(("_pytest.", "behaviorci.")) for module in modules)
-    return "request" in item._fixtureinfo.argnames or any(is_foreign)
+    return not all(module.startswith(("_pytest.", "behaviorci.")) for module in modules)
+
+
+def discard_running_capture(item: pytest.Function) -> None:
+    """Forget what the phase in progress has printed and logged so far."""
+    plugins = item.config.pluginmanager
+    if capture := plugins.get_plugin("capturemanager"):
+        capture.read_global_capture()
+    if logging := plugins.get_plugin("logging-plugin"):
+        logging.report_handler.reset()
 
 
 def clear_captured_output(item: pytest.Function) -> None:

@@ -17,6 +17,7 @@ from behaviorci.plugin.secrets import FixtureSecrets
 from behaviorci.plugin.wide_fixtures import WideFixtures
 from behaviorci.report.text import explain
 from behaviorci.sampling.deadlines import watching_deadlines
+from behaviorci.sampling.drawn import Drawn
 from behaviorci.sampling.loop import CaseRun
 
 Phase = Literal["setup", "call", "teardown"]
@@ -30,6 +31,8 @@ class Sampler:
         self._run = CaseRun(case.definition, case.path, case.context)
         self._parameters = internals.function_parameters(item)
         self._needs_fresh_setup = internals.needs_fresh_setup(item)
+        # pytest's hooks around a call take longer than our own work on a sample.
+        self._draws_in_one_call = not self._needs_fresh_setup and not internals.has_foreign_call_hooks(item)
         self._has_fixtures = internals.has_function_fixtures(item)
         self._reports: dict[Phase, pytest.TestReport] = {}
         self._seconds = dict.fromkeys(("setup", "call", "teardown"), 0.0)
@@ -82,7 +85,8 @@ class Sampler:
         if self._case.behavior.expected is None and "expected" in definition.parameters:
             # An indirect parameter's value is its fixture's.
             definition = dataclasses.replace(definition, expected=item.funcargs.get("expected"))
-        collector = self.collector = Collector(body, definition, run.rounds, size, self._workers)
+        hand_in = self._hand_in if self._draws_in_one_call else None
+        collector = self.collector = Collector(body, definition, run.rounds, size, self._workers, hand_in)
         item.obj = collector.function
         try:
             yield
@@ -93,12 +97,19 @@ class Sampler:
             item.obj, self.collector = body, None
         if collector.drawn:
             run.add(collector.drawn)
-        elif size and not run.verdict:
+        elif collector.is_owed_samples and not run.verdict:
             run.end("error", "its body gave no sample. Write it as a plain function or method, async or not")
         if (verdict := run.verdict) and verdict.red:
             self._verdict_failed_it = True
             pytest.fail(explain(dataclasses.replace(verdict, source=self._case.source)), pytrace=False)
         self.skip_if_decided()
+
+    def _hand_in(self, batch: list[Drawn]) -> int:
+        """Within one call phase. As between two, only the last sample's output is kept."""
+        self._run.add(batch)
+        if size := self._run.next_batch(self._workers):
+            internals.discard_running_capture(self.item)
+        return size
 
     def _sample(self, next_item: pytest.Item | None) -> bool:
         """One round of the test; true if another must follow."""
