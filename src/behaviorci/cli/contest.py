@@ -13,7 +13,7 @@ from behaviorci.core.verdicts import Status, Verdict
 from behaviorci.engine.paired_gate import Pairs, judge_pairs
 from behaviorci.importers.direction import direction_of, is_spending
 from behaviorci.importers.names import without_variant
-from behaviorci.importers.pairing import PairedInputs, PairedSide, Pairing
+from behaviorci.importers.pairing import PairedInputs, PairedMetric, PairedSide
 from behaviorci.importers.run import EvalRun
 from behaviorci.importers.setups import aligned
 from behaviorci.report.plain import count, number, one_line
@@ -26,7 +26,7 @@ class Contest:
         self.base, self.candidate, self._setup_notes = aligned(base, candidate)
         self._lost_setups = len(base.metrics) > len(self.base.metrics)
         self._inputs = PairedInputs(self.base, self.candidate)
-        self._pairings: dict[str, Pairing] = {}
+        self._pairings: dict[str, PairedMetric] = {}
         self._redact = Redactor().text
 
     @property
@@ -63,7 +63,7 @@ class Contest:
                 "own checks", "fail", 0, reason, details=details, settings=settings
             ).standing_alone()
 
-    def pairing(self, metric: str) -> Pairing:
+    def pairing(self, metric: str) -> PairedMetric:
         if metric not in self._pairings:
             self._pairings[metric] = self._inputs.pair(metric)
         return self._pairings[metric]
@@ -110,7 +110,7 @@ class Contest:
             )
         return polarity or by_name, ""
 
-    def _unfit(self, metric: str, pairing: Pairing) -> tuple[Status, str] | None:
+    def _unfit(self, metric: str, pairing: PairedMetric) -> tuple[Status, str] | None:
         """The status and its reason, where the runs leave too little to compare."""
         base, candidate = self.base, self.candidate
         for run in (candidate, base):
@@ -135,7 +135,7 @@ class Contest:
                 return "error", f"most samples of {run.source} errored or are missing"
         return None
 
-    def _losses(self, metric: str, pairing: Pairing) -> Iterator[str]:
+    def _losses(self, metric: str, pairing: PairedMetric) -> Iterator[str]:
         for run, side in ((self.base, pairing.old), (self.candidate, pairing.new)):
             if metric in run.metrics or side.first_error:
                 yield from self._side_losses(run.source, side)
@@ -147,7 +147,7 @@ class Contest:
         if side.missing:
             yield f"{source} lacks {side.missing:,} of {count(len(side.scores), 'input')}."
 
-    def _worst_inputs(self, pairing: Pairing, sign: int, word: str) -> Iterator[str]:
+    def _worst_inputs(self, pairing: PairedMetric, sign: int, word: str) -> Iterator[str]:
         rows, places, old, new = self.base.rows, pairing.places, pairing.old.scores, pairing.new.scores
         both = np.isfinite(old + new)
         places, old, new = places[both], old[both], new[both]

@@ -29,7 +29,7 @@ class PairedSide:
 
 
 @dataclass(frozen=True)
-class Pairing:
+class PairedMetric:
     places: _Integers  # Where each input's first sample is in the base run.
     old: PairedSide
     new: PairedSide
@@ -58,7 +58,7 @@ class PairedInputs:
         )
         self._first_places = np.unique(self._old.inputs, return_index=True)[1]
 
-    def pair(self, metric: str) -> Pairing:
+    def pair(self, metric: str) -> PairedMetric:
         old, new = self._old, self._new
         # The base scored the input by this metric, or may have but for an error.
         applies = (
@@ -72,7 +72,9 @@ class PairedInputs:
         tried = np.minimum(before.tried, after.tried)
         is_uneven = bool(((before.tried != after.tried) & (tried > 0) & kept).any())
         sides = before.side(kept, valid, tried), after.side(kept, valid, tried)
-        return Pairing(self._first_places[kept], *sides, int((applies & self._is_dropped).sum()), is_uneven)
+        return PairedMetric(
+            self._first_places[kept], *sides, int((applies & self._is_dropped).sum()), is_uneven
+        )
 
 
 class _Samples:
