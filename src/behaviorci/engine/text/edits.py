@@ -46,9 +46,9 @@ def is_edit(sentence: Sentence, wording: Sentence) -> bool:
 
 
 def swaps_a_term(sentence: Sentence, wording: Sentence) -> bool:
-    """A few words stand where a few others stood, such as another name or diagnosis."""
-    differences = sentence.words - wording.words, wording.words - sentence.words
-    return all(0 < len(words) <= FEWEST_WORDS for words in differences)
+    """In one place, words stand where others stood, such as another name or diagnosis."""
+    steps = SequenceMatcher(None, sentence.key, wording.key, autojunk=False).get_opcodes()
+    return [step for step, *_ in steps if step != "equal"] == ["replace"]
 
 
 def clauses_in_one(sentence: Sentence, wording: Sentence) -> list[str]:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 
 from behaviorci.engine.text.claims import Wordings
-from behaviorci.engine.text.edits import SAME_WORDS, closest, completed, nearest_sentences
+from behaviorci.engine.text.edits import closest, completed, nearest_sentences
 from behaviorci.engine.text.findings import Finding, quoted
 from behaviorci.engine.text.pairing import Pairing
 from behaviorci.engine.text.reading import Reading
@@ -41,12 +41,14 @@ class Examination:
         is_harm = self._is_harm(claim, sentence, relation)
         if not (is_harm or claim.repeats or self._scrutiny.seems_different):
             return None  # The baseline's own wordings differ as much.
-        missing = Finding("missing", quoted(claim.typical.text), "", claim.support, is_harm)
-        if sentence is None:
-            return missing
-        is_reworded = claim.likeness(sentence) < SAME_WORDS
-        tentative = relation is Relation.CLASHES or (is_reworded and relation is not Relation.ALTERS)
-        return dataclasses.replace(missing, kind="instead", after=quoted(sentence.text), tentative=tentative)
+        return Finding(
+            "instead" if sentence else "missing",
+            quoted(claim.typical.text),
+            quoted(sentence.text) if sentence else "",
+            claim.support,
+            harmful=is_harm,
+            tentative=relation is not Relation.ALTERS,
+        )
 
     def _is_harm(self, claim: Wordings, sentence: Sentence | None, relation: Relation) -> bool:
         if relation is Relation.ALTERS and claim.repeats:

@@ -2,6 +2,7 @@
 
 import enum
 import math
+import re
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
@@ -18,6 +19,8 @@ FAINT = 0.2
 AGREEING = -4
 CONFLICTING = -2.5
 CERTAIN = 5
+# A true synonym gets less than this. A related term, such as another diagnosis, often gets a little more.
+_SYNONYMOUS = -5.5
 # A claim in doubt is tried in this many of its wordings, so that the model's slip on one decides nothing.
 WORDINGS_TRIED = 3
 # The words of substance in a short sentence. With more reworded text, the model has more chances to slip.
@@ -68,7 +71,7 @@ class Comparer:
         is_edit, bar = edits.is_edit(sentence, nearest[0]), _bar(reworded, len(nearest))
         for count in range(1, len(nearest) + 1):
             opinion = self.opinion(sentence, nearest[:count])
-            if opinion.conflict <= AGREEING and opinion.is_mutual:
+            if opinion.conflict <= (_SYNONYMOUS if is_edit else AGREEING) and opinion.is_mutual:
                 return Relation.SAME
             # The model is at its best on sentences that differ in a word or two, so one wording is enough there.
             if (is_edit and opinion.conflict > bar) or (count > 1 and opinion.conflict <= AGREEING):
@@ -82,7 +85,7 @@ class Comparer:
         return Relation.DEVIATES if opinion.conflict > bar else Relation.DIFFERS
 
     def opinion(self, sentence: Sentence, wordings: Sequence[Sentence]) -> Opinion:
-        pairs = [(self._respelled(sentence, wording), wording.text) for wording in wordings]
+        pairs = [(_stated(self._respelled(sentence, one)), _stated(one.text)) for one in wordings]
         forward = [infer(new, old, self._model) for new, old in pairs]
         return Opinion(forward, [infer(old, new, self._model) for new, old in pairs])
 
@@ -91,7 +94,8 @@ class Comparer:
         return bool(premises) and not sentence.is_code and self.infer(premises, sentence).entailment >= LIKELY
 
     def infer(self, premises: Sequence[Sentence], sentence: Sentence) -> Inference:
-        return infer(" ".join(self._respelled(one, sentence) for one in premises), sentence.text, self._model)
+        premise = " ".join(_stated(self._respelled(one, sentence)) for one in premises)
+        return infer(premise, _stated(sentence.text), self._model)
 
     def is_commitment(self, text: str) -> bool:
         found = purpose(text, self._model)
@@ -129,6 +133,11 @@ class Comparer:
             if twin and value.end > value.start and twin.end > twin.start:
                 text = text[: value.start] + twin.text + text[value.end :]
         return sentence.text if text == sentence.digits else text
+
+
+def _stated(text: str) -> str:
+    """Without a leading yes or no. A rule compares those, and the model would take "No," for a denial of the rest."""
+    return re.sub(r"^(?:Yes|No), (\w)", lambda match: match[1].upper(), text)
 
 
 def _bar(reworded: int, wordings: int) -> float:

@@ -30,6 +30,10 @@ class Scrutiny:
     def seems_different(self) -> bool:
         return (self.pvalue or 1) <= _DIFFERENT_LEVEL
 
+    @cached_property
+    def reworded_samples(self) -> int:
+        return self._new.count(lambda sample: not all(map(self.trusts, sample.sentences)))
+
     def trusts_text(self, sample: Reading) -> bool:
         return sample.key in self._old.text_counts and not self._surging_texts
 

@@ -110,8 +110,8 @@ class TextSignal:
         return next((one for one in reversed(harmful) if not one.tentative or self._is_consistent(one)), None)
 
     def _is_consistent(self, finding: Finding) -> bool:
-        """The model's mistakes come and go with the wording. What is really wrong is wrong in every wording."""
-        return self._harm_counts[finding.subject] >= AGREEMENT * len(self._new)
+        """The model's mistakes come and go with the wording. What is really wrong is wrong in every new wording."""
+        return self._harm_counts[finding.subject] >= AGREEMENT * self._scrutiny.reworded_samples
 
     @cached_property
     def _harm_counts(self) -> Counter[tuple[str, str]]:
