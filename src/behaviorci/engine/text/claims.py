@@ -58,11 +58,15 @@ class Wordings:
 
     def is_ordinary(self, sentence: Sentence) -> bool:
         """Whether it strays from the claim's words no further than most of the baseline's own wordings do."""
+        return (
+            not self.breaks_a_habit(sentence)
+            and self._straying(sentence, is_own=False) <= self.usual_straying
+        )
+
+    def breaks_a_habit(self, sentence: Sentence) -> bool:
+        """Whether it lacks a word that every wording has, or has a negation that none has."""
         lacks_a_constant = any(self._uses[word] == self.support for word in self._core - sentence.words)
-        is_newly_negated = NOT in sentence.words and not self._uses[NOT]
-        if lacks_a_constant or is_newly_negated:
-            return False
-        return self._straying(sentence, is_own=False) <= self.usual_straying
+        return lacks_a_constant or (NOT in sentence.words and not self._uses[NOT])
 
     @cached_property
     def _uses(self) -> Counter[str]:

@@ -71,10 +71,17 @@ class Pairing:
         sentence = self._pairs.get(claim)
         if sentence and self._scrutiny.has_new_phrase(sentence):
             return True
-        is_familiar = sentence and not claim.repeats and self._scrutiny.knows_phrases(sentence)
-        if (claim.is_free or is_familiar) and not self._scrutiny.seems_different:
+        if sentence and claim.is_ordinary(sentence):
             return False
-        return sentence is None or not claim.is_ordinary(sentence)
+        if claim.repeats or self._scrutiny.seems_different:
+            return True
+        # Where wordings always vary, and nothing seems to have changed, only what is unheard of is worth a look.
+        baseline = self._standards.baseline
+        if sentence is None:
+            return not claim.is_free and claim.support == baseline.size
+        return not claim.is_free and (
+            claim.breaks_a_habit(sentence) or not sentence.words <= baseline.words.keys()
+        )
 
     def _doubts_addition(self, sentence: Sentence) -> bool:
         """Free text always adds something, so there an addition counts only if several samples make it."""

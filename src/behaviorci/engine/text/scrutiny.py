@@ -45,10 +45,6 @@ class Scrutiny:
         """Whether it has a word, or a pair of words, that the new samples have taken to."""
         return self.seems_different and not self._surging_phrases.isdisjoint(sentence.phrases)
 
-    def knows_phrases(self, sentence: Sentence) -> bool:
-        """Whether the baseline has each of its words, and each pair of them."""
-        return all(phrase in self._old.phrase_counts for phrase in sentence.phrases)
-
     @cached_property
     def _surging_texts(self) -> set[Hashable]:
         # Replayed samples are the baseline's own, once each, and never set this off.
