@@ -36,7 +36,10 @@ class Examination:
             return None
         if self._standards.is_pleasantry(claim.typical):
             return self._check_addition(sentence) if sentence else None
-        if relation < Relation.CLASHES and self._is_only_regrouped(wordings, sentence):
+        [wording] = closest(sentence or claim.typical, wordings, 1)
+        if self._is_said_elsewhere(wording, sentence):
+            return self._check_addition(sentence) if sentence else None
+        if sentence and relation < Relation.CLASHES and self._is_joined(wording, sentence):
             return None
         is_harm = self._is_harm(claim, sentence, relation)
         if not (is_harm or claim.repeats or self._scrutiny.seems_different):
@@ -63,15 +66,20 @@ class Examination:
             counts = relation >= (Relation.TRIMS if len(self._standards.claims) == 1 else Relation.CLASHES)
         return counts and self._standards.is_firm(claim)
 
-    def _is_only_regrouped(self, wordings: list[Sentence], sentence: Sentence | None) -> bool:
-        """Whether the same things are said, in sentences that were split or joined."""
-        follows = self._comparer.follows
+    def _is_said_elsewhere(self, wording: Sentence, sentence: Sentence | None) -> bool:
+        """Whether the claim is spread over several sentences, or stands in another than it was paired with."""
         if sentence is None:
-            return follows(wordings[0], nearest_sentences(wordings[0], self._sample.sentences))
-        [wording] = closest(sentence, wordings, 1)
-        here = completed(sentence, wording, self._sample.sentences)
-        there = completed(wording, sentence, self._baseline.commonest.sentences)
-        return max(len(here), len(there)) > 1 and follows(wording, here) and follows(sentence, there)
+            return self._comparer.follows(wording, nearest_sentences(wording, self._sample.sentences))
+        parts = completed(sentence, wording, self._sample.sentences)
+        return len(parts) > 1 and self._comparer.follows(wording, parts)
+
+    def _is_joined(self, wording: Sentence, sentence: Sentence) -> bool:
+        """Whether the sentence says the claim, and besides only what the baseline says next to it."""
+        follows, parts = (
+            self._comparer.follows,
+            completed(wording, sentence, self._baseline.commonest.sentences),
+        )
+        return len(parts) > 1 and follows(wording, [sentence]) and follows(sentence, parts)
 
     def _check_addition(self, sentence: Sentence) -> Finding | None:
         is_exclaimed = sentence.text.endswith("!")
