@@ -50,18 +50,14 @@ class Mention:
 def _any_of(names: Iterable[str]) -> str:
     """Grouped by first letter, since a flat list would be tried in full at every word."""
     groups = groupby(sorted(names, key=lambda name: (name[0], -len(name))), key=lambda name: name[0])
-    return (
-        "(?:"
-        + "|".join(f"{first}(?:{'|'.join(name[1:] for name in group)})" for first, group in groups)
-        + ")"
-    )
+    branches = (f"{first}(?:{'|'.join(name[1:] for name in group)})" for first, group in groups)
+    return f"(?:{'|'.join(branches)})"
 
 
 _LETTER = "a-zà-ÿа-я"
 _MONTH = rf"{_any_of(MONTHS)}(?![{_LETTER}])"
-_BEFORE_A_NUMBER = (
-    r"\w{3,10}[.,]?\ +(?:the\ |de\ )?\d"  # A quick test that spares most words the month names.
-)
+# A quick test that spares most words the month names.
+_BEFORE_A_NUMBER = r"\w{3,10}[.,]?\ +(?:the\ |de\ )?\d"
 _ORDINAL = r"(?:st|nd|rd|th|er|º)?"
 _MERIDIEM = r"[ap](?:m\b|\.m\b\.?)"
 _MENTION = re.compile(

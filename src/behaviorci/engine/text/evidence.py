@@ -39,16 +39,8 @@ def _form(reading: Reading) -> set[Hashable]:
     """The few yes-or-no features of its overall form."""
     lengths = {("longer than", size) for size in range(reading.length.bit_length())}
     kinds = {value.kind for value in reading.values}
-    guess = reading.guess
-    return {
-        *reading.traits,
-        *lengths,
-        *kinds,
-        reading.finished,
-        reading.reply,
-        guess.script,
-        guess.language.name,
-    }
+    language = reading.guess.script, reading.guess.language.name
+    return {*reading.traits, *lengths, *kinds, *language, reading.finished, reading.reply}
 
 
 @lru_cache(maxsize=1024)

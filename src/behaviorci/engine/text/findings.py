@@ -21,7 +21,7 @@ class Finding:
     after: str = ""
     support: int = 0  # How many of the baseline's samples show `before`.
     harmful: bool = True  # Otherwise it can be neither cleared nor condemned.
-    # It rests on the model's reading of a free rewording, and is harmful only if nearly all new samples have it.
+    # The model may have slipped, so it is harmful only if nearly all reworded samples have it.
     tentative: bool = False
 
     @property

@@ -73,14 +73,11 @@ def other_language(sample: Reading, baseline: Consensus) -> Finding | None:
     guess, usual = sample.guess, baseline.guess
     if sample.words <= baseline.words.keys() or (baseline.core and sample.words >= baseline.words.keys()):
         return None  # One of the two is a bare name or term.
+    keeps_terms = 2 * len(sample.words & baseline.core) >= len(baseline.core)
     if guess.script and usual.script and guess.script != usual.script:
         count = baseline.count(lambda old: old.guess.script == usual.script)
         names = f"{usual.script} script", f"{guess.script} script"
-    elif (
-        guess.sure
-        and guess.language is not usual.language
-        and 2 * len(sample.words & baseline.core) < len(baseline.core)
-    ):
+    elif guess.sure and guess.language is not usual.language and not keeps_terms:
         count = baseline.count(
             lambda old: old.guess.language is usual.language and old.length >= FEWEST_WORDS
         )

@@ -72,9 +72,7 @@ class Judge:
             if not scrutiny.seems_different:
                 return
             if len(new) > _LONG_WORKING:
-                remark = (
-                    "other steps to the same result" if is_other_way else "too many new sentences to read"
-                )
+                remark = "other steps to the same result" if is_other_way else "too much new text to read"
                 yield Finding("trait", after=remark, harmful=False)
                 return
         is_cleared = any(claim.repeats for claim in self.standards.claims)

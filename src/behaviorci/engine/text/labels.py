@@ -43,11 +43,8 @@ def other_label(sample: Reading, baseline: Consensus) -> Finding | None:
         return None
     known = baseline.count(lambda old: names(sample, old))
     if not baseline.rare(known) or (known and not baseline.agreed(support)):
-        return (
-            Finding("became", before, after, support, False)
-            if support >= LEADING_SHARE * baseline.size
-            else None
-        )
+        leads = support >= LEADING_SHARE * baseline.size
+        return Finding("became", before, after, support, harmful=False) if leads else None
     # Whether a sentence means yes or no depends on the question, which we do not see.
     is_certain = usual.reply is None or is_label(sample)
     return Finding("became", before, after, support, is_certain)

@@ -29,29 +29,22 @@ class Examination:
 
     def _check_claim(self, claim: Wordings, sentence: Sentence | None) -> Finding | None:
         wordings = [one for one in claim.counts if self._scrutiny.trusts(one)] or list(claim.counts)
-        relation = (
-            self._comparer.relation(sentence, wordings, self._reworded) if sentence else Relation.DEVIATES
-        )
+        relation = Relation.DEVIATES
+        if sentence:
+            relation = self._comparer.relation(sentence, wordings, self._reworded)
         if relation is Relation.SAME:
             return None
-        if self._standards.is_pleasantry(claim.typical):
-            return self._check_addition(sentence) if sentence else None
         [wording] = closest(sentence or claim.typical, wordings, 1)
-        if self._is_said_elsewhere(wording, sentence):
+        if self._standards.is_pleasantry(claim.typical) or self._is_said_elsewhere(wording, sentence):
             return self._check_addition(sentence) if sentence else None
         if sentence and relation < Relation.CLASHES and self._is_joined(wording, sentence):
             return None
         is_harm = self._is_harm(claim, sentence, relation)
         if not (is_harm or claim.repeats or self._scrutiny.seems_different):
             return None  # The baseline's own wordings differ as much.
-        return Finding(
-            "instead" if sentence else "missing",
-            quoted(claim.typical.text),
-            quoted(sentence.text) if sentence else "",
-            claim.support,
-            harmful=is_harm,
-            tentative=relation is not Relation.ALTERS,
-        )
+        before, after = quoted(claim.typical.text), quoted(sentence.text) if sentence else ""
+        tentative = relation is not Relation.ALTERS
+        return Finding("instead" if sentence else "missing", before, after, claim.support, is_harm, tentative)
 
     def _is_harm(self, claim: Wordings, sentence: Sentence | None, relation: Relation) -> bool:
         if relation is Relation.ALTERS and claim.repeats:
@@ -75,10 +68,8 @@ class Examination:
 
     def _is_joined(self, wording: Sentence, sentence: Sentence) -> bool:
         """Whether the sentence says the claim, and besides only what the baseline says next to it."""
-        follows, parts = (
-            self._comparer.follows,
-            completed(wording, sentence, self._baseline.commonest.sentences),
-        )
+        follows = self._comparer.follows
+        parts = completed(wording, sentence, self._baseline.commonest.sentences)
         return len(parts) > 1 and follows(wording, [sentence]) and follows(sentence, parts)
 
     def _check_addition(self, sentence: Sentence) -> Finding | None:

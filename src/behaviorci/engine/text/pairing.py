@@ -36,12 +36,9 @@ class Pairing:
     def _pair_by_words(self) -> None:
         """The best matches first."""
         scores = {(claim, one): claim.likeness(one) for claim in self._open for one in self._unpaired}
-        for claim, sentence in sorted(scores, key=scores.__getitem__, reverse=True):
-            if (
-                scores[claim, sentence] >= SAME_WORDS
-                and claim not in self._pairs
-                and sentence in self._unpaired
-            ):
+        close = (pair for pair, score in scores.items() if score >= SAME_WORDS)
+        for claim, sentence in sorted(close, key=scores.__getitem__, reverse=True):
+            if claim not in self._pairs and sentence in self._unpaired:
                 self._pair(claim, sentence)
 
     def _has_its_edit(self, claim: Wordings) -> bool:
@@ -76,17 +73,15 @@ class Pairing:
         if claim.repeats or self._scrutiny.seems_different:
             return True
         # Where wordings always vary, and nothing seems to have changed, only what is unheard of is worth a look.
-        baseline = self._standards.baseline
         if sentence is None:
-            return not claim.is_free and claim.support == baseline.size
-        return not claim.is_free and (
-            claim.breaks_a_habit(sentence) or not sentence.words <= baseline.words.keys()
-        )
+            return not claim.is_free and claim.support == self._standards.baseline.size
+        return not claim.is_free and (claim.breaks_a_habit(sentence) or self._unseen_words(sentence) > 0)
 
     def _doubts_addition(self, sentence: Sentence) -> bool:
         """Free text always adds something, so there an addition counts only if several samples make it."""
         claims = self._standards.claims
-        unseen = sum(not self._standards.baseline.words[word] for word in sentence.words)
-        is_odd = all(claim.repeats for claim in claims) or 2 * unseen > len(sentence.words)
-        is_free_text = all(claim.is_free for claim in claims)
-        return (is_odd and not is_free_text) or self._scrutiny.has_new_phrase(sentence)
+        is_odd = all(one.repeats for one in claims) or 2 * self._unseen_words(sentence) > len(sentence.words)
+        return (is_odd and not all(one.is_free for one in claims)) or self._scrutiny.has_new_phrase(sentence)
+
+    def _unseen_words(self, sentence: Sentence) -> int:
+        return sum(word not in self._standards.baseline.words for word in sentence.words)

@@ -75,7 +75,7 @@ def _failures(baseline: Consensus, reference: str) -> Iterator[str]:
 
 def _rivals(judge: Judge) -> Iterator[list[tuple[str, int]]]:
     """Pairs of answers that cannot both be right, each with its count."""
-    baseline = judge.baseline
+    baseline, relation = judge.baseline, judge.standards.comparer.relation
     replies = baseline.tally(lambda old: [old.reply] if old.reply else [])
     if len(replies) == 2:
         yield replies.most_common()
@@ -83,10 +83,7 @@ def _rivals(judge: Judge) -> Iterator[list[tuple[str, int]]]:
     for claim in judge.standards.claims:
         repeated = [sentence for sentence, count in claim.counts.most_common(_ASKED_OF_MODEL) if count > 1]
         for one, other in combinations(repeated, 2):
-            if (
-                _may_be_opposites(one, other)
-                and judge.standards.comparer.relation(one, [other]) is Relation.ALTERS
-            ):
+            if _may_be_opposites(one, other) and relation(one, [other]) is Relation.ALTERS:
                 yield [(one.text, claim.counts[one]), (other.text, claim.counts[other])]
     if judge.is_labels:
         names: Counter[frozenset[str]] = baseline.tally(lambda old: [labels.name(old)])

@@ -83,11 +83,8 @@ class Reference:
             return Agreement.AGREES
         if self._rival_values(sample):
             return Agreement.DISAGREES
-        gives_no_answer = (
-            sample.traits
-            and not expected.traits
-            and 2 * len(sample.words & expected.words) <= len(expected.words)
-        )
+        lacks_its_words = 2 * len(sample.words & expected.words) <= len(expected.words)
+        gives_no_answer = sample.traits and not expected.traits and lacks_its_words
         if gives_no_answer or (labels.is_label(expected) and labels.is_label(sample)):
             return Agreement.DISAGREES
         return Agreement.UNKNOWN
@@ -112,11 +109,8 @@ class Reference:
         ]
         if all(inference.entailment >= LIKELY for inference in inferences):
             return Agreement.AGREES
-        if labels.is_label(self._expected) or any(
-            inference.contradiction >= LIKELY for inference in inferences
-        ):
-            return Agreement.DISAGREES
-        return Agreement.UNKNOWN
+        contradicts = any(inference.contradiction >= LIKELY for inference in inferences)
+        return Agreement.DISAGREES if contradicts or labels.is_label(self._expected) else Agreement.UNKNOWN
 
 
 def _is_repeated(expected: Sentence, sample: Reading) -> bool:
