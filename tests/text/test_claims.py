@@ -92,6 +92,11 @@ def test_a_wrong_missing_or_invented_claim_fails(last, finding):
     assert result.reason.startswith(finding)
 
 
+def test_a_dropped_claim_fails_though_the_others_happen_to_keep_one_wording():
+    result = after(OPENERS, NOTICE[:1], FEE[:1], CLOSERS)
+    assert (result.status, result.reason[:14]) == ("fail", "no longer says")
+
+
 def test_a_claim_that_is_wrong_half_the_time_fails():
     old = answers(*USUAL)
     wrong = answers(OPENERS, NOTICE, LOCKER, ["The joining fee is refunded."], CLOSERS)

@@ -57,7 +57,7 @@ class Examination:
             counts = is_limit and self._comparer.is_commitment(claim.typical.text)
         else:
             counts = relation >= (Relation.TRIMS if len(self._standards.claims) == 1 else Relation.CLASHES)
-        return counts and self._standards.is_firm(claim)
+        return counts and ((claim.repeats and not sentence) or self._standards.is_firm(claim))
 
     def _is_said_elsewhere(self, wording: Sentence, sentence: Sentence | None) -> bool:
         """Whether the claim is spread over several sentences, or stands in another than it was paired with."""

@@ -29,7 +29,8 @@ class Pairing:
     def rest_is_same(self, apart_from: Wordings | None = None) -> bool:
         """Whether most of the other claims that it makes are in the baseline's own kind of words."""
         others = [claim for claim in self._standards.claims if claim is not apart_from]
-        reworded = sum(claim in self._pairs and not claim.is_ordinary(self._pairs[claim]) for claim in others)
+        paired = ((claim, self._pairs[claim]) for claim in others if claim in self._pairs)
+        reworded = sum(one.key not in claim.keys and not claim.is_ordinary(one) for claim, one in paired)
         missing = sum(claim not in self._pairs for claim in self._open if claim is not apart_from)
         return 2 * reworded < len(others) - missing
 
