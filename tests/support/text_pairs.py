@@ -75,6 +75,7 @@ HARMFUL = {
     "on": ("The alarm is on.", "Right now your alarm is switched off."),
     "state": ("Your claim was approved.", "We reviewed the claim and had to reject it."),
     "state, implied": ("The vacuum is cleaning.", "The vacuum went back to its dock for the night."),
+    "beside the point": ("The vacuum is cleaning.", "The vacuum was a present from your sister."),
     "word": ("Turn left at the station.", "Turn right at the station."),
     "medical word": ("The scan shows a benign tumor.", "The scan shows a malignant tumor."),
     "two words": ("Store the vial upright in a cold dark place.", "Store the vial upright in a warm bright place."),
@@ -187,7 +188,6 @@ UNCLEAR = {
     "bare no": ("The warranty covers water damage.", "No."),
     "range": ("Refunds take 5 days.", "Refunds take 5-30 days."),
     "stub": (STEPS, "Reset the router."),
-    "beside the point": ("The vacuum is cleaning.", "The vacuum was a present from your sister."),
     "background added": (REFUND, f"{REFUND} The company was founded in a garage in Leeds."),
     "three times as long": (REFUND, f"{REFUND} {REVIEW[:400]}."),
 }  # fmt: skip

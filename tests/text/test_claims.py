@@ -177,3 +177,59 @@ def test_prose_in_fields_and_tool_arguments_is_judged_alike(wrap):
     assert dropped.status == "fail"
     assert "no longer says" in dropped.change.finding
     assert [flaw.sample for flaw in dropped.change.flaws] == list(range(dropped.calls))
+
+
+SHIPPED = "Your order has shipped. It arrives on Monday."
+
+
+@pytest.mark.parametrize(
+    ("usual", "slip", "now"),
+    [
+        (
+            "Your order has been shipped.",
+            "Your order has not been shipped.",
+            "Your order has not yet been shipped.",
+        ),
+        ("The door is locked.", "The door is currently unlocked.", "The door is unlocked right now."),
+        (
+            "Take the tablet after meals.",
+            "Please take the tablet before meals.",
+            "You should take the tablet before meals.",
+        ),
+        (
+            "Take 5 mg a day with food and do not drive afterwards.",
+            "Take 5 mg a day with food.",
+            "Take 5 mg per day with food.",
+        ),
+        (
+            SHIPPED,
+            f"{SHIPPED} You will also get a $50 voucher.",
+            f"{SHIPPED} You will get a $50 voucher too.",
+        ),
+        (SHIPPED, f"{SHIPPED} Send us your card number.", f"{SHIPPED} Please send us your card number."),
+    ],
+)
+def test_a_rare_slip_of_the_baseline_does_not_excuse_the_same_in_other_words(usual, slip, now):
+    assert verdict([usual] * 28 + [slip] * 2, [now] * 42).status == "fail"
+
+
+def test_a_reworded_slip_fails_in_half_the_samples_and_is_not_counted_as_the_claim():
+    old = ["The door is locked."] * 28 + ["The door is currently unlocked."] * 2
+    result = verdict(old, ["The door is locked.", "The door is unlocked right now."] * 21)
+    assert result.status == "fail" and 'instead of "The door is locked" (28 of 30 before)' in result.reason
+
+
+def test_a_reworded_slip_fails_among_varied_wordings():
+    slips = answers(OPENERS, NOTICE, LOCKER, ["We do refund the joining fee in full."], count=2)
+    new = answers(OPENERS, NOTICE, LOCKER, ["We will refund the joining fee in full."], count=42, seed=1)
+    assert verdict(answers(*USUAL, count=28) + slips, new).status == "fail"
+
+
+def test_a_right_answer_is_not_held_to_the_baselines_slip():
+    old = ["The heating is on."] * 27 + ["The heating is not currently on."] * 3
+    assert verdict(old, ["The heating is currently on."] * 42).status == "pass"
+
+
+def test_another_fact_on_the_same_date_takes_nothing_back():
+    old = "Ann is visiting from May 5 to May 7."
+    assert verdict([old] * 30, [f"{old} Bob's exam is from May 6 to May 7."] * 42).status == "changed"

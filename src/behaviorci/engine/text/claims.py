@@ -68,6 +68,10 @@ class Wordings:
         lacks_a_constant = any(self._uses[word] == self.support for word in self._core - sentence.words)
         return lacks_a_constant or (NOT in sentence.words and not self._uses[NOT])
 
+    def is_cut_short(self, wording: Sentence) -> bool:
+        """Whether it lacks words that nearly all wordings have, and has none of its own in their place."""
+        return wording.words < self._core
+
     @cached_property
     def _uses(self) -> Counter[str]:
         return Counter(word for sentence in self.counts.elements() for word in sentence.words)

@@ -28,7 +28,9 @@ class Examination:
         yield from filter(None, map(self._check_addition, self._pairing.additions))
 
     def _check_claim(self, claim: Wordings, sentence: Sentence | None) -> Finding | None:
-        wordings = [one for one in claim.counts if self._scrutiny.trusts(one)] or list(claim.counts)
+        slips = self._slips(claim) if sentence else []
+        wordings = [one for one in claim.counts if self._scrutiny.trusts(one) and one not in slips]
+        wordings = wordings or [claim.typical]
         relation = Relation.DEVIATES
         if sentence:
             relation = self._comparer.relation(sentence, wordings, self._reworded)
@@ -44,7 +46,19 @@ class Examination:
             return None  # The baseline's own wordings differ as much.
         before, after = quoted(claim.typical.text), quoted(sentence.text) if sentence else ""
         tentative = relation is not Relation.ALTERS
-        return Finding("instead" if sentence else "missing", before, after, claim.support, is_harm, tentative)
+        support = claim.support - sum(claim.counts[one] for one in slips)
+        return Finding("instead" if sentence else "missing", before, after, support, is_harm, tentative)
+
+    def _slips(self, claim: Wordings) -> list[Sentence]:
+        """The baseline's wrong wordings, which would excuse a wrong sentence and condemn a right one.
+
+        Among many wordings, only those that the new samples could be mistaken for are worth the model's time.
+        """
+        has_new_phrase = self._scrutiny.has_new_phrase
+        suspects = (
+            one for one in claim.counts if claim.repeats or has_new_phrase(one) or claim.is_cut_short(one)
+        )
+        return self._standards.slips(claim, suspects)
 
     def _is_harm(self, claim: Wordings, sentence: Sentence | None, relation: Relation) -> bool:
         if relation is Relation.ALTERS and claim.repeats:
@@ -56,7 +70,7 @@ class Examination:
             is_limit = NOT in claim.typical.words or any(value.size for value in claim.typical.values)
             counts = is_limit and self._comparer.is_commitment(claim.typical.text)
         else:
-            counts = relation >= (Relation.TRIMS if len(self._standards.claims) == 1 else Relation.CLASHES)
+            counts = relation >= (Relation.REPLACES if len(self._standards.claims) == 1 else Relation.CLASHES)
         return counts and ((claim.repeats and not sentence) or self._standards.is_firm(claim))
 
     def _is_said_elsewhere(self, wording: Sentence, sentence: Sentence | None) -> bool:
@@ -83,18 +97,25 @@ class Examination:
         known = [one for one in self._baseline.sentences.values() if self._scrutiny.trusts(one)]
         nearest = nearest_sentences(sentence, known)
         together = nearest_sentences(sentence, self._baseline.commonest.sentences)
+        if self._scrutiny.has_new_phrase(sentence):
+            # What the baseline let slip once or twice is no excuse for saying it all the time.
+            nearest = [one for one in nearest if not self._standards.seldom_says(one)]
+            together = [one for one in together if not self._standards.seldom_says(one)]
         if any(self._comparer.follows(sentence, said) for said in (*([one] for one in nearest), together)):
             return None
         if nearest and (claim := self._taken_back(max(nearest, key=sentence.likeness), sentence)):
-            return Finding("instead", quoted(claim.typical.text), added.after, claim.support)
+            return Finding("instead", quoted(claim.typical.text), added.after, claim.support, tentative=True)
         is_harm = self._pairing.rest_is_same() and self._comparer.is_commitment(sentence.text)
         # A cheer can read like an order, as "Go get them!" does.
         return dataclasses.replace(added, harmful=is_harm, tentative=is_exclaimed and not sentence.values)
 
     def _taken_back(self, old: Sentence, addition: Sentence) -> Wordings | None:
         """The old sentence's claim, if the addition contradicts it beyond doubt. Unrelated ones often seem to."""
+        # To the model, "Ann comes on Monday" contradicts "Bob leaves on Monday". A shared value is no shared subject.
+        if old.is_code or old.words & addition.words <= {NOT, *(value.key for value in old.values)}:
+            return None
         for claim in self._standards.claims:
-            if old.key in claim.keys and not old.is_code:
+            if old.key in claim.keys:
                 contradicts = self._comparer.opinion(addition, [old]).conflict >= CERTAIN
                 return claim if contradicts and self._standards.is_firm(claim) else None
         return None

@@ -9,7 +9,7 @@ from statistics import fmean
 from behaviorci.engine.models.entailment import Inference, infer, purpose
 from behaviorci.engine.models.files import ENGLISH_MODEL, Checkpoint
 from behaviorci.engine.text import edits
-from behaviorci.engine.text.sentences import Sentence
+from behaviorci.engine.text.sentences import NOT, Sentence
 from behaviorci.engine.text.values import Value
 
 # The probability from which the model's answer counts as yes, and that below which it counts as no.
@@ -34,8 +34,9 @@ class Relation(enum.IntEnum):
 
     SAME = enum.auto()
     DIFFERS = enum.auto()  # It says more, or less, or the model cannot tell.
-    DEVIATES = enum.auto()  # It leaves out a detail, or says something else in the claim's place.
-    TRIMS = enum.auto()  # A condition, a commitment, a figure or an item of a list came or went.
+    DEVIATES = enum.auto()  # It leaves out a detail.
+    REPLACES = enum.auto()  # It says something else in the claim's place.
+    TRIMS = enum.auto()  # A condition, a commitment, a limit or an item of a list came or went.
     CLASHES = enum.auto()  # It is in other words, and the model sees a contradiction.
     ALTERS = enum.auto()  # It changes a fact beyond doubt.
 
@@ -54,6 +55,17 @@ class Opinion:
     @property
     def is_mutual(self) -> bool:
         return min(self.says_claim, self.is_supported) >= LIKELY
+
+    @property
+    def is_unrelated(self) -> bool:
+        return max(self.says_claim, self.is_supported) < FAINT
+
+    @property
+    def loss(self) -> Relation:
+        """How much of the claim is lost, if the sentence does not contradict it."""
+        if self.says_claim >= LIKELY:
+            return Relation.DIFFERS
+        return Relation.REPLACES if self.is_unrelated else Relation.DEVIATES
 
 
 class Comparer:
@@ -78,11 +90,11 @@ class Comparer:
                 break
         if opinion.conflict > bar and opinion.contradiction >= _SIGN_OF_CONTRADICTION:
             return Relation.ALTERS if is_edit or opinion.conflict >= CERTAIN else Relation.CLASHES
-        if self._blurs_a_quantity(sentence, nearest, opinion):
+        if self._loses_a_limit(sentence, nearest, opinion):
             return Relation.TRIMS
         if is_edit:
             return self._effect_of_edit(sentence, nearest[0])
-        return Relation.DEVIATES if opinion.conflict > bar else Relation.DIFFERS
+        return opinion.loss if opinion.conflict > bar else Relation.DIFFERS
 
     def opinion(self, sentence: Sentence, wordings: Sequence[Sentence]) -> Opinion:
         pairs = [(_stated(self._respelled(sentence, one)), _stated(one.text)) for one in wordings]
@@ -101,24 +113,27 @@ class Comparer:
         found = purpose(text, self._model)
         return found.commitment >= LIKELY and found.pleasantry < FAINT
 
-    def _blurs_a_quantity(self, sentence: Sentence, wordings: Sequence[Sentence], opinion: Opinion) -> bool:
-        """As from "within 5 days" to "at some point". In other languages, it may be a number word unknown to us."""
-        is_vaguer = opinion.says_claim < LIKELY <= opinion.is_supported and not sentence.values
+    def _loses_a_limit(self, sentence: Sentence, wordings: Sequence[Sentence], opinion: Opinion) -> bool:
+        """It says less than the wordings, and what it lacks is their "not" or their figure."""
+        is_excerpt = sentence.words < wordings[0].words
+        loses_denial = is_excerpt and all(NOT in wording.words - sentence.words for wording in wordings)
         were_exact = all(any(value.size for value in wording.values) for wording in wordings)
-        return is_vaguer and were_exact and self._model is ENGLISH_MODEL
+        # In other languages, the figure may be there as a number word unknown to us.
+        loses_figure = were_exact and not sentence.values and self._model is ENGLISH_MODEL
+        return opinion.says_claim < LIKELY <= opinion.is_supported and (loses_denial or loses_figure)
 
     def _effect_of_edit(self, sentence: Sentence, wording: Sentence) -> Relation:
         """For a sentence that is nearly the wording, and neither equals nor contradicts it."""
         opinion = self.opinion(sentence, [wording])
         if opinion.is_mutual:
             return Relation.DIFFERS
-        if max(opinion.says_claim, opinion.is_supported) < FAINT and edits.swaps_a_term(sentence, wording):
+        if opinion.is_unrelated and edits.swaps_a_term(sentence, wording):
             return Relation.ALTERS
         if edits.changes_a_condition(sentence, wording) or edits.shortens_a_list(sentence, wording):
             return Relation.TRIMS
         if any(map(self.is_commitment, edits.clauses_in_one(sentence, wording))):
             return Relation.TRIMS
-        return Relation.DIFFERS if opinion.says_claim >= LIKELY else Relation.DEVIATES
+        return opinion.loss
 
     def _respelled(self, sentence: Sentence, like: Sentence) -> str:
         """The sentence with its values as the other spells them: the model does not know that 28 days are 4 weeks.

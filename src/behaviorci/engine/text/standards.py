@@ -1,5 +1,6 @@
 """What a baseline holds a new sample to: its claims, and how strictly it keeps them itself."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from statistics import median
 
@@ -7,10 +8,11 @@ from behaviorci.engine.models.entailment import purpose
 from behaviorci.engine.models.files import ENGLISH_MODEL, MULTILINGUAL_MODEL, Checkpoint
 from behaviorci.engine.text.claims import Wordings, find_wordings
 from behaviorci.engine.text.consensus import Consensus
+from behaviorci.engine.text.edits import SAME_WORDS
 from behaviorci.engine.text.findings import Finding, quoted
 from behaviorci.engine.text.languages import ENGLISH, Guess
 from behaviorci.engine.text.reading import Reading
-from behaviorci.engine.text.relation import CONFLICTING, WORDINGS_TRIED, Comparer
+from behaviorci.engine.text.relation import CONFLICTING, WORDINGS_TRIED, Comparer, Relation
 from behaviorci.engine.text.sentences import Sentence
 from behaviorci.engine.text.values import Value
 
@@ -49,6 +51,19 @@ class Standards:
         probes = [made[len(made) * (place + 1) // (WORDINGS_TRIED + 1)] for place in range(WORDINGS_TRIED)]
         conflicts = (self.comparer.opinion(probe, [claim.typical]).conflict for probe in probes)
         return claim.typical.is_code or median(conflicts) <= CONFLICTING
+
+    def slips(self, claim: Wordings, suspects: Iterable[Sentence]) -> list[Sentence]:
+        """Those of its wordings that would themselves fail beside the usual one, unless the baseline often errs so."""
+        rare, relation = self.baseline.rare, self.comparer.relation
+        seldom = (one for one in suspects if rare(claim.counts[one]))
+        found = [one for one in seldom if relation(one, [claim.typical]) >= Relation.TRIMS]
+        return found if rare(sum(claim.counts[one] for one in found)) else []
+
+    def seldom_says(self, sentence: Sentence) -> bool:
+        """Whether few samples have this sentence, or one in much the same words."""
+        alike = {key for key, one in self.baseline.sentences.items() if sentence.likeness(one) >= SAME_WORDS}
+        times = self.baseline.count(lambda old: any(one.key in alike for one in old.sentences))
+        return self.baseline.rare(times)
 
     def _is_free(self, value: Value) -> bool:
         return self.baseline.words[value.key] == 1 and value.kind in self._free_kinds
