@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support.text_signals import samples, verdict
+from support.text_signals import samples, text_signal, verdict
 
 from behaviorci.core.settings import Settings
 from behaviorci.engine.models import entailment
@@ -217,6 +217,12 @@ def test_a_reworded_slip_fails_in_half_the_samples_and_is_not_counted_as_the_cla
     old = ["The door is locked."] * 28 + ["The door is currently unlocked."] * 2
     result = verdict(old, ["The door is locked.", "The door is unlocked right now."] * 21)
     assert result.status == "fail" and 'instead of "The door is locked" (28 of 30 before)' in result.reason
+
+
+def test_the_diff_starts_from_the_claim_and_not_from_the_baselines_slip():
+    usual, slip = "Your order has been shipped.", "Your order has not been shipped."
+    change = text_signal([usual] * 28 + [slip] * 2, ["Your order has not yet been shipped."] * 6).change()
+    assert change.old_example == usual
 
 
 def test_a_reworded_slip_fails_among_varied_wordings():

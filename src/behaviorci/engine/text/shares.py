@@ -84,7 +84,7 @@ class FlawedShare:
             finding=str(finding),
             before=finding.before or change.before,
             after=finding.after or change.after,
-            old_example=_closest(text, sound),
+            old_example=_closest(text, _saying(finding.before, sound) or sound),
             new_example=text,
         )
 
@@ -95,6 +95,11 @@ def _most_typical(texts: Sequence[str]) -> str:
     most = max(counts.values())
     tied = sorted((text for text in counts if counts[text] == most), key=lambda text: (len(text), text))
     return tied[len(tied) // 2]
+
+
+def _saying(quotation: str, texts: Sequence[str]) -> list[str]:
+    """Those with the sentence that a reason quotes. A diff against a slip of the baseline would hide the change."""
+    return [text for text in texts if any(quoted(one.text) == quotation for one in read(text).sentences)]
 
 
 def _closest(text: str, old: Sequence[str]) -> str:
